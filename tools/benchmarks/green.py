@@ -89,5 +89,3 @@ def run(session: Session) -> None:
     one_core(session)
     other_shapes(session)
     balance(session)
-    if session.has_gpu:
-        on_gpu(session)

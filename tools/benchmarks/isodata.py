@@ -68,5 +68,3 @@ def run(session: Session) -> None:
     beside_peer(session, (1201, 903, 4), 16, 100)
     ranks(session)
     memory(session)
-    if session.has_gpu:
-        on_gpu(session)

@@ -66,5 +66,3 @@ def run(session: Session) -> None:
     usual_rate = beside_peers(session)
     clustered(session, usual_rate)
     other_shapes(session)
-    if session.has_gpu:
-        on_gpu(session)

@@ -75,5 +75,3 @@ def run(session: Session) -> None:
     one_core(session)
     other_shapes(session)
     two_ranks(session)
-    if session.has_gpu:
-        on_gpu(session)

@@ -88,5 +88,3 @@ def run(session: Session) -> None:
     if peer := build(session, "cc", "lu_openblas.c", "-lopenblas"):
         headline(session, peer)
         other_shapes(session, peer)
-    if session.has_gpu:
-        on_gpu(session)

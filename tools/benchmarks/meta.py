@@ -90,5 +90,3 @@ def run(session: Session) -> None:
         session.record(f"CAB: not run, as {REFERENCE} is absent", None)
     sizes(session)
     presets(session)
-    if session.has_gpu:
-        on_gpu(session)

@@ -63,5 +63,3 @@ def on_gpu(session: Session) -> None:
 def run(session: Session) -> None:
     one_core(session)
     shapes(session)
-    if session.has_gpu:
-        on_gpu(session)

@@ -130,5 +130,3 @@ def run(session: Session) -> None:
     beside_peers(session)
     other_streams(session)
     whole_process(session)
-    if session.has_gpu:
-        on_gpu(session)

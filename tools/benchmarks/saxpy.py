@@ -1,6 +1,6 @@
 """SAXPY beside OpenBLAS's, which runs at the bandwidth of the memory."""
 
-from session import CORES_ONLY, GPU_ONLY, ONE_CORE, Session
+from session import CORES_ONLY, ONE_CORE, Session
 
 
 def run(session: Session) -> None:
@@ -12,5 +12,8 @@ def run(session: Session) -> None:
             session.record("of OpenBLAS's saxpy", 100 * rate / peer, "%", least=90)
     job = ["yoke-saxpy", "--size=2e8"]
     session.record("200,000,000 elements, all cores", session.yoke(*job, env=CORES_ONLY, runs=3).rate / 1e9, "GB/s")
-    if session.has_gpu:
-        session.record("on the GPU, with transfers", session.yoke(*job, env=GPU_ONLY, runs=3).rate / 1e9, "GB/s")
+
+
+def on_gpu(session: Session) -> None:
+    runs = session.mixes("200,000,000 elements", "yoke-saxpy", "--size=2e8", "--repeat=5")
+    session.record("on the GPU, with transfers", runs["GPU"].rate / 1e9, "GB/s")

@@ -23,6 +23,7 @@ ONE_GENERIC_CORE: Environment = {**ONE_CORE, "YOKE_NMIC": "0", "YOKE_CPU_ISA": "
 # Lets OpenBLAS choose its kernel and blocking for the processor, whatever the caller has set.
 OWN_BLAS_KERNEL: Environment = {"OPENBLAS_CORETYPE": "", "OPENBLAS_L2_SIZE": ""}
 
+HAS_GPU = Path("/dev/nvidiactl").exists()
 PEERS = Path(__file__).parent / "peers"
 
 
@@ -48,7 +49,7 @@ class Session:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self.prefix = prefix
         self.folder = folder
-        self.has_gpu = Path("/dev/nvidiactl").exists()
+        self.has_gpu = HAS_GPU
 
     def run(self, command: list[Any], env: Environment | None = None) -> Run:
         """Runs any command once. An empty value unsets a variable. With one worker, it is held to one core."""
@@ -90,6 +91,19 @@ class Session:
         timed = [self.yoke_once(program, *arguments, env=env, ranks=ranks) for _ in range(runs + 1)][1:]
         middle = sorted(timed, key=lambda run: run.compute_s)[runs // 2]
         return dataclasses.replace(middle, wall_s=statistics.median(run.wall_s for run in timed))
+
+    def mixes(self, what: str, program: str, *arguments: Any, cores: bool = True) -> dict[str, Run]:
+        """Runs a job once each on the "GPU", the "cores" and "all" workers, and records how all compare with the best.
+
+        The job should --repeat, since its first repeat fills the models. `cores=False` leaves out a hopeless run.
+        """
+        kinds = {"GPU": GPU_ONLY, **({"cores": CORES_ONLY} if cores else {})}
+        runs = {name: self.yoke_once(program, *arguments, env=env) for name, env in kinds.items()}
+        times = ", ".join(f"{name} {1e3 * run.compute_s:.4g} ms" for name, run in runs.items())
+        best_s = min(run.compute_s for run in runs.values())
+        runs["all"] = self.yoke_once(program, *arguments, env=ALL_WORKERS)
+        self.record(f"{what}: all workers over the best kind ({times})", runs["all"].compute_s / best_s, "x", most=1.03)
+        return runs
 
     def peer(
         self, script: str, *arguments: Any, needs: str, threads: int = 1, env: Environment | None = None
