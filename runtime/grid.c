@@ -119,13 +119,18 @@ yoke_status yoke_grid_create(yoke_runtime *runtime, int dimensions, const int64_
     *result = NULL;
     YOKE_TRY(yoke_agree(runtime, check_size(dimensions, size)));
     struct creation creation = { .plan = { .runtime = runtime, .dimensions = dimensions } };
-    double work = SWEEP_WORK * fmax(sweeps, 1);
+    double cells = 1;
     for (int axis = 0; axis < YOKE_MAX_DIMENSIONS; axis++) {
         creation.plan.box.size[axis] = axis < dimensions ? size[axis] : 1;
-        work *= (double)creation.plan.box.size[axis];
+        cells *= (double)creation.plan.box.size[axis];
     }
     yoke_pool *pool;
-    YOKE_TRY(yoke_run(runtime, &(yoke_job){ .work = work, .prepare = prepare, .context = &creation, .keep = &pool }));
+    const yoke_job job = { .work = SWEEP_WORK * fmax(sweeps, 1) * cells,
+                           .bytes = 2 * sizeof(double) * cells, /* at least one field each way */
+                           .prepare = prepare,
+                           .context = &creation,
+                           .keep = &pool };
+    YOKE_TRY(yoke_run(runtime, &job));
     creation.grid->pool = pool;
     *result = creation.grid;
     return YOKE_OK;

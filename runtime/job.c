@@ -139,7 +139,8 @@ yoke_status yoke_run(yoke_runtime *runtime, const yoke_job *job)
 {
     if (job->keep)
         *job->keep = NULL;
-    YOKE_TRY(workers_start(runtime, (yoke_load){ job->host_only ? 0 : job->work, job->bytes }));
+    const double nominal_work = job->speed > 0 ? job->work / job->speed : job->work;
+    YOKE_TRY(workers_start(runtime, (yoke_load){ job->host_only ? 0 : nominal_work, job->bytes }));
     begin_job(runtime, job);
     if (!job->keep) {
         runtime->job.pool = &runtime->job.own_pool;

@@ -255,6 +255,7 @@ yoke_status yoke_gemm_multiply(yoke_runtime *runtime, const yoke_gemm_product *p
         (double)own->inner * (double)(own->rows + own->columns) + (double)(own->rows * own->columns);
     return yoke_run(runtime, &(yoke_job){ .work = yoke_gemm_work(own->rows, own->inner, own->columns),
                                           .bytes = elements * sizeof(double),
+                                          .speed = YOKE_PRODUCT_SPEED,
                                           .prepare = prepare,
                                           .submit = submit,
                                           .context = &graph });

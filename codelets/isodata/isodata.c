@@ -196,10 +196,13 @@ static yoke_status classify(yoke_runtime *runtime, const struct windows *windows
                                                   .capacity = options->kmeans ? options->classes : most } },
                        .options = *options,
                        .result = result };
-    const yoke_status status = yoke_run(runtime, &(yoke_job){ .work = yoke_isodata_work(image, options),
-                                                              .prepare = prepare,
-                                                              .submit = submit,
-                                                              .context = &run });
+    const double pixel_bytes = (double)image->bands * (double)yoke_pixel_bytes(image->type) + 1; /* and its label */
+    const yoke_status status =
+        yoke_run(runtime, &(yoke_job){ .work = yoke_isodata_work(image, options),
+                                       .bytes = pixel_bytes * (double)image->rows * (double)image->columns,
+                                       .prepare = prepare,
+                                       .submit = submit,
+                                       .context = &run });
     if (status != YOKE_OK)
         yoke_isodata_free(result);
     return status;

@@ -343,8 +343,11 @@ yoke_status krige_global(yoke_runtime *runtime, const struct krige_sites *sites,
     map.outputs[KRIGE_GLOBAL_VARIANCE] = variance;
     yoke_status status = solve_system(runtime, sites, function, &map.system);
     if (status == YOKE_OK)
-        status = yoke_run(runtime,
-                          &(yoke_job){ .work = work, .prepare = prepare_map, .submit = submit_map, .context = &map });
+        status = yoke_run(runtime, &(yoke_job){ .work = work,
+                                                .speed = YOKE_PRODUCT_SPEED,
+                                                .prepare = prepare_map,
+                                                .submit = submit_map,
+                                                .context = &map });
     free_system(&map.system);
     return status;
 }

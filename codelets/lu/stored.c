@@ -184,6 +184,7 @@ yoke_status lu_stored_multiply(yoke_runtime *runtime, int64_t order, const doubl
     struct multiplying run = { .order = order, .columns = columns, .a = a, .x = x };
     run.product = product;
     const yoke_job job = { .work = 2.0 * (double)order * (double)order * (double)columns,
+                           .speed = YOKE_PRODUCT_SPEED,
                            .prepare = prepare_product,
                            .submit = submit_product,
                            .context = &run,

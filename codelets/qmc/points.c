@@ -170,7 +170,11 @@ yoke_status yoke_qmc_points(yoke_runtime *runtime, const yoke_sequence *sequence
                                   .dropped = dropped } };
     run.points = yoke_rank(runtime) == 0 ? points : NULL;
     const yoke_job job = {
-        .work = work(&(yoke_task){ .args = &run.whole }), .prepare = prepare, .submit = submit, .context = &run
+        .work = work(&(yoke_task){ .args = &run.whole }),
+        .bytes = dropped ? 0 : sizeof(double) * (double)range.count * tables->dimensions,
+        .prepare = prepare,
+        .submit = submit,
+        .context = &run,
     };
     if (range.count > 0)
         YOKE_TRY(yoke_run(runtime, &job));

@@ -77,6 +77,10 @@ yoke_status yoke_saxpy_apply(yoke_runtime *runtime, int64_t count, float a, cons
 
     struct run run = { .args = { a }, .count = count, .x = x };
     run.y = y;
-    const yoke_job job = { .work = SAXPY_WORK * (double)count, .prepare = prepare, .submit = submit, .context = &run };
+    const yoke_job job = { .work = SAXPY_WORK * (double)count,
+                           .bytes = 3.0 * sizeof(float) * (double)count,
+                           .prepare = prepare,
+                           .submit = submit,
+                           .context = &run };
     return yoke_run(runtime, &job);
 }

@@ -227,6 +227,8 @@ yoke_status sem_factor_blocks(yoke_runtime *runtime, const yoke_sem_data *data, 
 {
     const double n = (double)factor->sizes.variables;
     return yoke_run(runtime, &(yoke_job){ .work = 2 * n * n * (fmax((double)data->rows, n) - n / 3),
+                                          .bytes = sizeof(double) * n * ((double)data->rows + n),
+                                          .speed = YOKE_PRODUCT_SPEED,
                                           .prepare = prepare,
                                           .submit = submit,
                                           .context = &(struct run){ .data = data, .factor = factor } });

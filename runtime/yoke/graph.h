@@ -28,8 +28,12 @@ typedef struct {
      * tiles stay on the devices in between; see yoke_fetch(). No device starts while there is such a pool, so `work`
      * should count the jobs to come. */
     yoke_pool **keep;
-    double bytes; /* optional: those of its input and output, which a GPU would have to copy */
+    /* Optional, for deciding whether devices are worth starting. */
+    double bytes; /* of its input and output, which a GPU would have to copy */
+    double speed; /* of a core on this work, as a multiple of the nominal 16e9 operations a second with AVX-512 */
 } yoke_job;
+
+enum { YOKE_PRODUCT_SPEED = 5 }; /* that of work which is mostly matrix products in double precision */
 
 /* Starts StarPU if need be, runs the job to its end, brings tiles back to the caller's memory, and frees the job's
  * arrays and allocations. Collective. */
