@@ -40,6 +40,7 @@ yoke_workforce yoke_workforce_of(const yoke_runtime *runtime)
     return (yoke_workforce){ .tile = runtime->settings.tile,
                              .host_workers = workers[VARIANT_CPU] + workers[VARIANT_MIC],
                              .gpus = runtime->job.host_only ? 0 : workers[VARIANT_CUDA],
+                             .gpu_bytes = runtime->job.host_only ? INFINITY : runtime->workers.least_gpu_bytes,
                              .mixed = workers[VARIANT_CPU] > 0 && workers[VARIANT_MIC] > 0 };
 }
 

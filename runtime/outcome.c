@@ -2,11 +2,15 @@
 #include "config.h"
 
 #include <yoke/outcome.h>
+#include <yoke/shape.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+/* Of yoke_bulk_split(). OpenMP's threads spin for milliseconds after a loop, which a short job would feel. */
+enum { STRETCH_BYTES = 4 << 20, FEWEST_SHARED_STRETCHES = 32 };
 
 const char *yoke_simulated_platform(void)
 {
@@ -100,6 +104,14 @@ void yoke_bulk_free(void *block)
     *link = reservation->next;
     munmap(block, reservation->bytes);
     free(reservation);
+}
+
+void yoke_bulk_split(int64_t count, size_t item_bytes, yoke_bulk_part *part, void *context)
+{
+    const int64_t stretch = yoke_max(1, STRETCH_BYTES / yoke_max(1, (int64_t)item_bytes)), end = yoke_bulk_count(count);
+#pragma omp parallel for schedule(dynamic) if (end > FEWEST_SHARED_STRETCHES * stretch)
+    for (int64_t begin = 0; begin < end; begin += stretch)
+        part(begin, yoke_min(begin + stretch, end), context);
 }
 
 void yoke_bulk_copy(void *to, const void *from, size_t bytes)

@@ -35,6 +35,7 @@ struct worker {
 struct workers {
     bool started, sought_devices;
     int count, first_cpu;        /* the devices come first */
+    double least_gpu_bytes;      /* that any rank's GPU has for tiles */
     int team_size, largest_team; /* threads of each CPU worker: here, and on any rank */
     struct worker *all;
     int of_variant[VARIANT_COUNT];

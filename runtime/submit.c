@@ -172,6 +172,8 @@ static yoke_status hand_over(struct task *task, const yoke_call *call)
     starpu_task->epilogue_callback_arg = task;
     if (runtime->environment.splits)
         pin(starpu_task, model, call);
+    else if (call->on_gpu && model_runs_on(model, VARIANT_CUDA))
+        starpu_task->where = STARPU_CUDA;
     if (model->starpu.dyn_modes && !(starpu_task->dyn_handles = malloc(YOKE_MAX_TILES * sizeof(starpu_data_handle_t))))
         return refuse(starpu_task, "memory has run out");
     for (int i = 0; i < model->starpu.nbuffers; i++)

@@ -204,6 +204,18 @@ static void note_surprises(const yoke_runtime *runtime)
                   placement->idle_node_cores, placement->node_cores);
 }
 
+static double least_gpu_bytes(const struct workers *workers)
+{
+    double negated = -INFINITY;
+    for (int id = 0; id < workers->count; id++) {
+        const starpu_ssize_t bytes = starpu_memory_get_total(starpu_worker_get_memory_node(id));
+        if (workers->all[id].variant == VARIANT_CUDA && bytes > 0)
+            negated = fmax(negated, -(double)bytes);
+    }
+    ranks_max(&negated, 1);
+    return -negated;
+}
+
 static yoke_status start(yoke_runtime *runtime, struct devices devices)
 {
     struct workers *workers = &runtime->workers;
@@ -231,6 +243,7 @@ static yoke_status start(yoke_runtime *runtime, struct devices devices)
             workers->of_variant_everywhere[variant] = workers->of_variant[variant];
         ranks_sum(workers->of_variant_everywhere, VARIANT_COUNT);
         workers->largest_team = -ranks_min(-workers->team_size);
+        workers->least_gpu_bytes = least_gpu_bytes(workers);
     } else if (running) {
         starpu_shutdown();
     }

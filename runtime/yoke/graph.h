@@ -63,6 +63,7 @@ int64_t yoke_tuned_steps(const yoke_runtime *runtime, int64_t asked, int64_t own
 typedef struct {
     int64_t tile;               /* the user's setting, or 0 */
     int64_t host_workers, gpus; /* on all ranks; the GPUs are CUDA workers */
+    double gpu_bytes;           /* what the smallest GPU has for tiles; infinite without one */
     bool mixed;                 /* some host workers run the cpu variant, and some mic */
 } yoke_workforce;
 
@@ -154,6 +155,9 @@ typedef struct {
     /* Of the ready tasks, the higher go first under the schedulers that sort them (dmdas, prio, lws). The default,
      * dmda, takes tasks as they become ready, so submit the urgent ones first too. */
     int priority;
+    /* Keeps the task off the cores of a rank whose GPU can run it. A scheduler weighs one task at a time, so it would
+     * leave a cheap pass over a tile on a core even though all later tasks need the tile on the GPU. */
+    bool on_gpu;
 } yoke_call;
 
 /* Submits one task, which runs on the rank that owns the tiles it writes; tiles that it reads are sent there. The

@@ -42,6 +42,11 @@ static inline int64_t yoke_bulk_count(int64_t count)
     return YOKE_OUTCOME(count, 0);
 }
 
+/* Runs `part` on stretches of such a loop that together cover it once, on all the cores that the calling thread may
+ * use. An item is about `item_bytes` of data. It is for the passes before and between jobs, while no worker runs. */
+typedef void yoke_bulk_part(int64_t begin, int64_t end, void *context);
+void yoke_bulk_split(int64_t count, size_t item_bytes, yoke_bulk_part *part, void *context);
+
 /* Copies bulk data between blocks that do not overlap. */
 void yoke_bulk_copy(void *to, const void *from, size_t bytes);
 
