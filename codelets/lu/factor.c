@@ -99,7 +99,7 @@ static void move_rows(const struct exchange *exchange, enum lu_move_stage stage,
     yoke_submit(matrix->runtime, &(yoke_call){ stage == LU_OFFER ? &lu_offer_codelet : &lu_move_codelet,
                                                &args,
                                                { exchange->pivots, from, to },
-                                               priority_of(matrix, exchange->j) });
+                                               .priority = priority_of(matrix, exchange->j) });
 }
 
 /* Collects all rows that move in the offer of block k's holder, and returns that. It begins with the new block k.
@@ -149,8 +149,9 @@ static void factor_whole_panel(const struct lu_factors *factors, int64_t k, yoke
 {
     const struct lu_matrix *a = &factors->matrix;
     const struct lu_step step = lu_step_of(a, k);
-    yoke_submit(a->runtime,
-                &(yoke_call){ &lu_panel_codelet, &step, { panel, lu_pivots(factors, k) }, priority_of(a, k) });
+    yoke_submit(
+        a->runtime,
+        &(yoke_call){ &lu_panel_codelet, &step, { panel, lu_pivots(factors, k) }, .priority = priority_of(a, k) });
 }
 
 /* A pivot is the largest of a whole column, so the panel is gathered on the rank of its diagonal block. */
@@ -164,17 +165,18 @@ static void factor_split_panel(const struct lu_factors *factors, int64_t k)
     for (int64_t p = 0; p < a->tiling.process_rows; p++) {
         const struct lu_blocks_args gather = { step, p, .to_panel = true };
         const yoke_codelet *copy = p == 0 ? &lu_first_blocks_codelet : &lu_blocks_codelet;
-        yoke_submit(a->runtime, &(yoke_call){ copy, &gather, { lu_tile(a, p, k), panel }, priority });
+        yoke_submit(a->runtime, &(yoke_call){ copy, &gather, { lu_tile(a, p, k), panel }, .priority = priority });
     }
     factor_whole_panel(factors, k, panel);
     for (int64_t p = 0; p < a->tiling.process_rows; p++) {
         const yoke_tile tile = lu_tile(a, p, k);
         const struct lu_blocks_args deal = { step, p, .from_panel = true }, keep = { step, p, false, false };
         if (yoke_tile_owner(tile) == rank) {
-            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &deal, { panel, tile }, priority });
+            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &deal, { panel, tile }, .priority = priority });
         } else { /* only its own part travels to another rank */
-            yoke_submit(a->runtime, &(yoke_call){ &lu_first_blocks_codelet, &deal, { panel, part }, priority });
-            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &keep, { part, tile }, priority });
+            yoke_submit(a->runtime,
+                        &(yoke_call){ &lu_first_blocks_codelet, &deal, { panel, part }, .priority = priority });
+            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &keep, { part, tile }, .priority = priority });
         }
     }
 }
@@ -219,8 +221,10 @@ static void eliminate_split(const struct lu_factors *factors, int64_t k, int64_t
     const int priority = priority_of(a, j);
 
     const yoke_tile moved = collect_rows(&exchange);
-    yoke_submit(a->runtime,
-                &(yoke_call){ &lu_triangle_codelet, &solve, { lu_tile(a, lu_holder(tiling, k), k), moved }, priority });
+    yoke_submit(a->runtime, &(yoke_call){ &lu_triangle_codelet,
+                                          &solve,
+                                          { lu_tile(a, lu_holder(tiling, k), k), moved },
+                                          .priority = priority });
     yoke_spread(moved, YOKE_TO_COLUMN);
     for (int64_t p = 0; p < tiling.process_rows; p++) {
         const yoke_tile tile = lu_tile(a, p, j);
@@ -228,8 +232,9 @@ static void eliminate_split(const struct lu_factors *factors, int64_t k, int64_t
         const struct lu_subtract_args args = { u, below, a->precision, false };
         move_rows(&exchange, LU_PLACE, p, 0, moved, tile);
         if (below.count > 0)
-            yoke_submit(a->runtime,
-                        &(yoke_call){ &lu_subtract_codelet, &args, { lu_tile(a, p, k), moved, tile }, priority });
+            yoke_submit(
+                a->runtime,
+                &(yoke_call){ &lu_subtract_codelet, &args, { lu_tile(a, p, k), moved, tile }, .priority = priority });
     }
     yoke_recall(moved);
 }
@@ -244,7 +249,7 @@ static void eliminate(const struct lu_factors *factors, int64_t k, int64_t j)
         yoke_submit(a->runtime, &(yoke_call){ &lu_update_codelet,
                                               &step,
                                               { lu_pivots(factors, k), lu_tile(a, 0, k), lu_tile(a, 0, j) },
-                                              priority_of(a, j) });
+                                              .priority = priority_of(a, j) });
 }
 
 /* Eliminates panel k from the next column and factors that, while the other columns still wait. Where the two are one
@@ -262,7 +267,7 @@ static void look_ahead(const struct lu_factors *factors, int64_t k)
                                           &step,
                                           { lu_pivots(factors, k), lu_tile(a, 0, k), lu_tile(a, 0, k + 1),
                                             lu_pivots(factors, k + 1) },
-                                          priority_of(a, k + 1) });
+                                          .priority = priority_of(a, k + 1) });
 }
 
 /* As in LINPACK, a step's swaps are not made in the columns before it: substitution makes them between its steps. */
