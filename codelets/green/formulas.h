@@ -12,7 +12,7 @@ typedef struct {
 } green_axis;
 
 typedef struct {
-    green_axis x, y;
+    green_axis x, y, z;
     green_real dz; /* |z - zs| */
 } green_pair;
 
@@ -217,6 +217,25 @@ GREEN_FORMULA green_mask green_on_wall(green_axis axis, double side)
     return (axis.source == 0) | (axis.observer == 0) | (axis.source == side) | (axis.observer == side);
 }
 
+GREEN_FORMULA green_mask green_is_within(green_axis axis, double least, double most)
+{
+    return (axis.source >= least) & (axis.source <= most) & (axis.observer >= least) & (axis.observer <= most);
+}
+
+/* Whether yoke_green_check_point() accepts both points. The sums end for any others too. */
+GREEN_FORMULA green_mask green_is_valid(struct green_args args, green_pair pair)
+{
+    const green_mask valid =
+        green_is_within(pair.y, 0, args.height) & green_is_within(pair.z, -args.farthest_z, args.farthest_z);
+    return args.plates ? valid : valid & green_is_within(pair.x, 0, args.width);
+}
+
+GREEN_FORMULA green_mask green_coincides(struct green_args args, green_pair pair)
+{
+    const green_mask alike = (pair.dz == 0) & (pair.y.source == pair.y.observer);
+    return args.plates ? alike : alike & (pair.x.source == pair.x.observer);
+}
+
 /* This task's part of G. */
 GREEN_FORMULA green_complex green_evaluate(struct green_args args, struct green_rule rule,
                                            YOKE_GLOBAL const struct green_mode *modes, green_pair pair)
@@ -236,12 +255,10 @@ GREEN_FORMULA green_complex green_evaluate(struct green_args args, struct green_
     }
 
     green_mask on_wall = green_on_wall(pair.y, args.height);
-    green_mask coincident = (pair.dz == 0) & (pair.y.source == pair.y.observer);
-    if (!args.plates) {
+    if (!args.plates)
         on_wall |= green_on_wall(pair.x, args.width);
-        coincident &= pair.x.source == pair.x.observer;
-    }
-    value.re = green_select(on_wall, green_constant(0), green_select(coincident, green_constant(INFINITY), value.re));
+    value.re = green_select(green_coincides(args, pair), green_constant(INFINITY), value.re);
+    value.re = green_select(on_wall, green_constant(0), value.re);
     value.im = green_select(on_wall, green_constant(0), value.im);
     return value;
 }

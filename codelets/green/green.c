@@ -24,17 +24,26 @@ static uint32_t sum_kind(const yoke_task *task)
     return (uint32_t)(args->ewald_quarters << 2 | args->by_terms << 1 | args->plates);
 }
 
+/* The more pairs a group sorts, the more alike are those of a warp, but there must be groups enough to fill a GPU. */
 static yoke_status sum_on_device(const yoke_task *task)
 {
+    enum { ENOUGH_GROUPS = 1024 };
     const int64_t pairs = task->shape[GREEN_VALUES].rows * task->shape[GREEN_VALUES].columns;
-    if (((const struct green_args *)task->args)->by_terms)
+    struct green_args args = *(const struct green_args *)task->args;
+
+    YOKE_TRY(yoke_launch(task, "green_clear_census", 1, GREEN_COUNTS));
+    if (args.by_terms)
         return yoke_launch(task, "green_by_terms", pairs, GREEN_GROUP_THREADS);
-    return yoke_launch(task, "green_by_pairs", yoke_divide_up(pairs, GREEN_GROUP_THREADS), GREEN_GROUP_THREADS);
+    const int64_t rounds = yoke_divide_up(pairs, (int64_t)ENOUGH_GROUPS * GREEN_GROUP_THREADS);
+    args.group_pairs = (int32_t)yoke_min(rounds * GREEN_GROUP_THREADS, GREEN_MOST_GROUP_PAIRS);
+    return yoke_launch_with(task, &args, "green_by_pairs", yoke_divide_up(pairs, args.group_pairs),
+                            GREEN_GROUP_THREADS);
 }
 
 static const yoke_codelet sum = {
     .name = "green_sum",
     .access = { [GREEN_VALUES] = YOKE_WRITE,
+                [GREEN_CENSUS] = YOKE_WRITE,
                 [GREEN_SOURCES] = YOKE_READ,
                 [GREEN_OBSERVERS] = YOKE_READ,
                 [GREEN_RULES] = YOKE_READ,
@@ -53,18 +62,23 @@ enum {
     FEW_PAIRS = 256,
     LEAST_PART = 4096, /* modes of a task that shares the terms */
     MOST_PARTS = 256,
-    PAIR_MEMORY_WORK = 300, /* to count it in the census, and to store its value in fresh memory */
+    PAIR_MEMORY_WORK = 300, /* to fetch its points, and to store its value in fresh memory */
     MOST_TILE_PAIRS = 1 << 28,
+};
+
+/* What rank 0 tells the others of the points. */
+struct survey {
+    struct green_rule longest;
+    double work;
 };
 
 struct run {
     struct green_plan plan;
     struct green_points points;
-    struct green_census census;
     yoke_green_value *values;
-    struct green_rule longest; /* of the rules that some pair takes */
-    double work;
+    struct survey survey;
     int64_t parts; /* of the modes */
+    int64_t census[GREEN_COUNTS];
 
     struct green_mode *modes;
     struct green_estimate *estimates; /* of each task */
@@ -86,7 +100,7 @@ static yoke_status share_points(yoke_runtime *runtime, const yoke_green_point *p
 
 static int32_t part_begin(const struct run *run, int64_t part)
 {
-    return (int32_t)(run->longest.modes * part / run->parts);
+    return (int32_t)(run->survey.longest.modes * part / run->parts);
 }
 
 /* A class takes part as far as its cut-off reaches, which a sample of the modes tells. Its pairs fill whole vectors. */
@@ -95,10 +109,12 @@ static struct green_estimate estimate_part(const struct run *run, int64_t part)
     enum { SAMPLES = 61, LANES = 8 };
     const int64_t first = part_begin(run, part), count = part_begin(run, part + 1) - first;
     struct green_estimate estimate = { .work = (double)count };
+    int64_t pairs[GREEN_CLASSES];
 
+    green_count_pairs(&run->plan, run->points, pairs);
     for (int index = 0; index < GREEN_CLASSES; index++) {
         const struct green_rule *rule = &run->plan.rules[index];
-        const int64_t lanes = LANES * yoke_divide_up(run->census.pairs[index], LANES);
+        const int64_t lanes = LANES * yoke_divide_up(pairs[index], LANES);
         for (int64_t i = 0; lanes > 0 && i < SAMPLES; i++)
             if (run->modes[first + count * i / SAMPLES].cutoff_squared <= rule->limit) {
                 const double work = rule->work / rule->modes * (double)(lanes * count) / SAMPLES;
@@ -120,7 +136,8 @@ static yoke_layout lay_out_values(const yoke_runtime *runtime, const struct run 
                            .tile_columns = columns,
                            .ownership = YOKE_CYCLIC };
     if (run->parts == 1) {
-        const int64_t size = yoke_min(yoke_tile_size(runtime, pairs, run->work / (double)pairs, 8), MOST_TILE_PAIRS);
+        const int64_t size =
+            yoke_min(yoke_tile_size(runtime, pairs, run->survey.work / (double)pairs, 8), MOST_TILE_PAIRS);
         layout.tile_columns = yoke_divide_up(columns, yoke_divide_up(columns, size));
         layout.tile_rows = size / layout.tile_columns;
         layout.memory = yoke_rank(runtime) == 0 ? run->values : NULL;
@@ -136,16 +153,17 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     yoke_array **arrays = run->arrays;
 
     YOKE_TRY(yoke_array_create(runtime, &layout, &arrays[GREEN_VALUES]));
+    YOKE_TRY(yoke_array_partials(arrays[GREEN_VALUES], GREEN_COUNTS, sizeof(int64_t), &arrays[GREEN_CENSUS]));
     YOKE_TRY(share_points(runtime, points.sources, points.matrix ? points.rows : points.columns,
                           points.matrix ? layout.tile_rows : layout.tile_columns, &arrays[GREEN_SOURCES]));
     YOKE_TRY(share_points(runtime, points.observers, points.columns, layout.tile_columns, &arrays[GREEN_OBSERVERS]));
 
     const int64_t tasks = yoke_tile_count(arrays[GREEN_VALUES]);
-    if (!(run->modes = yoke_allocate(runtime, run->longest.modes, sizeof *run->modes)) ||
+    if (!(run->modes = yoke_allocate(runtime, run->survey.longest.modes, sizeof *run->modes)) ||
         !(run->estimates = yoke_allocate(runtime, tasks, sizeof *run->estimates)) ||
         (run->parts > 1 && !(run->totals = yoke_allocate(runtime, points.columns, sizeof *run->totals))))
         return YOKE_FAILED;
-    green_list_modes(&run->plan, run->longest, run->modes);
+    green_list_modes(&run->plan, run->survey.longest, run->modes);
     for (int64_t i = 0; yoke_rank(runtime) == 0 && i < tasks; i++)
         run->estimates[i] =
             run->parts > 1
@@ -153,7 +171,7 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
                 : green_estimate_tile(&run->plan, points, yoke_tile_shape((yoke_tile){ arrays[GREEN_VALUES], i }));
 
     YOKE_TRY(yoke_array_share(runtime, run->plan.rules, GREEN_CLASSES, sizeof *run->plan.rules, &arrays[GREEN_RULES]));
-    return yoke_array_share(runtime, run->modes, run->longest.modes, sizeof *run->modes, &arrays[GREEN_MODES]);
+    return yoke_array_share(runtime, run->modes, run->survey.longest.modes, sizeof *run->modes, &arrays[GREEN_MODES]);
 }
 
 /* ---- Submitting ---- */
@@ -175,10 +193,13 @@ static void submit_task(yoke_runtime *runtime, const struct run *run, int64_t in
     yoke_submit(runtime, &(yoke_call){ .codelet = &sum,
                                        .args = &args,
                                        .tiles = { { arrays[GREEN_VALUES], index },
+                                                  { arrays[GREEN_CENSUS], index },
                                                   { arrays[GREEN_SOURCES], args.matrix ? tile / across : tile },
                                                   { arrays[GREEN_OBSERVERS], tile % across },
                                                   { arrays[GREEN_RULES], 0 },
                                                   { arrays[GREEN_MODES], 0 } } });
+    yoke_evict((yoke_tile){ arrays[GREEN_VALUES], index });
+    yoke_evict((yoke_tile){ arrays[GREEN_CENSUS], index });
 }
 
 static void add_values(void *into, const void *from, int64_t count)
@@ -198,12 +219,12 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
         submit_task(runtime, run, index);
     if (run->parts == 1) {
         yoke_gather(run->arrays[GREEN_VALUES]);
-        return YOKE_OK;
+    } else {
+        YOKE_TRY(yoke_reduce(run->arrays[GREEN_VALUES], add_values, run->totals));
+        if (yoke_rank(runtime) == 0)
+            memcpy(run->values, run->totals, run->points.columns * sizeof *run->values);
     }
-    YOKE_TRY(yoke_reduce(run->arrays[GREEN_VALUES], add_values, run->totals));
-    if (yoke_rank(runtime) == 0)
-        memcpy(run->values, run->totals, run->points.columns * sizeof *run->values);
-    return YOKE_OK;
+    return yoke_reduce_exact(run->arrays[GREEN_CENSUS], yoke_add_int64s, run->census);
 }
 
 /* ---- The calls ---- */
@@ -216,54 +237,24 @@ static yoke_status look_at_request(const yoke_runtime *runtime, const yoke_green
     if (rows < 0 || columns < 0 || (rows > 0 && columns > most / rows))
         return YOKE_FAIL(YOKE_INVALID, "there are %" PRId64 " x %" PRId64 " pairs; there must be from 0 to 2^40", rows,
                          columns);
-    if (yoke_rank(runtime) == 0 && rows * columns > 0 && !(run->values && run->points.sources && run->points.observers))
+    if (yoke_rank(runtime) != 0 || rows * columns == 0)
+        return YOKE_OK;
+    if (!run->values || !run->points.sources || !run->points.observers)
         return YOKE_FAIL(YOKE_INVALID, "there is no memory for the points or the values");
-    return YOKE_OK;
+    run->survey.work = green_estimate_work(&run->plan, run->points);
+    return green_find_longest(&run->plan, run->points, &run->survey.longest);
 }
 
-static yoke_status refuse_class(const struct green_plan *plan, int leader, int64_t pairs)
+static yoke_green_report report_on(const struct run *run)
 {
-    if (plan->rules[leader].method == GREEN_EWALD)
-        return YOKE_FAIL(YOKE_INVALID, "Ewald's sum needs more than %d modes at k = %g with the split %g; lower either",
-                         YOKE_GREEN_MAX_TERMS, plan->args.k, plan->args.split);
-    return YOKE_FAIL(YOKE_INVALID,
-                     "the series needs more than %d terms for |z - zs| below %.3g (%" PRId64 " of the pairs); %s",
-                     YOKE_GREEN_MAX_TERMS, green_class_distance(plan, leader + 1), pairs,
-                     plan->problem.method == YOKE_GREEN_AUTOMATIC
-                         ? "lower k or loosen the tolerance"
-                         : "use Ewald's method, a looser tolerance or a fixed number of terms");
-}
-
-/* Adds up the census, and decides how to split the work. */
-static yoke_status size_up(struct run *run, yoke_green_report *report)
-{
-    int64_t of_method[GREEN_METHODS] = { 0 }, terms = 0;
-
-    for (int index = 0; index < GREEN_CLASSES; index++) {
-        const struct green_rule rule = run->plan.rules[index];
-        const int64_t pairs = run->census.pairs[index];
-        if (pairs == 0)
-            continue;
-        if (rule.modes > YOKE_GREEN_MAX_TERMS)
-            return refuse_class(&run->plan, index, pairs);
-        if (rule.modes > run->longest.modes)
-            run->longest = rule;
-        run->work += (double)pairs * rule.work;
-        of_method[rule.method] += pairs;
-        terms += pairs * (rule.modes + (rule.method == GREEN_EWALD ? (int64_t)run->plan.images : 0));
-    }
-    const bool few = run->points.rows * run->points.columns <= FEW_PAIRS;
-    run->parts = few ? yoke_max(1, yoke_min(run->longest.modes / LEAST_PART, MOST_PARTS)) : 1;
-    if (report)
-        *report = (yoke_green_report){ .terms = terms,
-                                       .ewald_pairs = of_method[GREEN_EWALD],
-                                       .kummer_pairs = of_method[GREEN_KUMMER],
-                                       .modal_pairs = of_method[GREEN_MODAL],
-                                       .coincident_pairs = run->census.coincident,
-                                       .propagating_modes = run->plan.propagating_modes,
-                                       .split = run->plan.args.split,
-                                       .by_terms = run->parts > 1 };
-    return YOKE_OK;
+    return (yoke_green_report){ .terms = run->census[GREEN_TERMS],
+                                .ewald_pairs = run->census[GREEN_EWALD],
+                                .kummer_pairs = run->census[GREEN_KUMMER],
+                                .modal_pairs = run->census[GREEN_MODAL],
+                                .coincident_pairs = run->census[GREEN_COINCIDENT],
+                                .propagating_modes = run->plan.propagating_modes,
+                                .split = run->plan.args.split,
+                                .by_terms = run->parts > 1 };
 }
 
 /* The same few pairs as a list, whose values can be reduced as one row. */
@@ -278,20 +269,36 @@ static struct green_points list_pairs(const yoke_runtime *runtime, struct green_
     return (struct green_points){ sources, observers, 1, count, false };
 }
 
+static double bytes_of(struct green_points points)
+{
+    const int64_t point_count = points.columns + (points.matrix ? points.rows : points.columns);
+    return (double)(points.rows * points.columns * sizeof(yoke_green_value) + point_count * sizeof(yoke_green_point));
+}
+
 static yoke_status evaluate(yoke_runtime *runtime, const yoke_green_problem *problem, struct green_points points,
                             yoke_green_value *values, yoke_green_report *report)
 {
-    struct run run = { .points = points, .values = values };
+    struct run run = { .points = points, .values = values, .parts = 1 };
     yoke_green_point sources[FEW_PAIRS], observers[FEW_PAIRS];
 
     YOKE_TRY(yoke_agree(runtime, look_at_request(runtime, problem, &run)));
-    YOKE_TRY(green_take_census(runtime, &run.plan, points, &run.census));
-    YOKE_TRY(size_up(&run, report));
-    if (points.rows * points.columns == 0)
-        return YOKE_OK;
-    if (run.parts > 1)
+    yoke_broadcast(runtime, &run.survey, sizeof run.survey);
+    const int64_t pairs = points.rows * points.columns;
+    if (pairs <= FEW_PAIRS && run.survey.longest.modes >= 2 * LEAST_PART) {
+        run.parts = yoke_min(run.survey.longest.modes / LEAST_PART, MOST_PARTS);
         run.points = list_pairs(runtime, points, sources, observers);
-    return yoke_run(runtime, &(yoke_job){ .work = run.work, .prepare = prepare, .submit = submit, .context = &run });
+    }
+    if (pairs > 0)
+        YOKE_TRY(yoke_run(runtime, &(yoke_job){ .work = run.survey.work,
+                                                .bytes = bytes_of(points),
+                                                .prepare = prepare,
+                                                .submit = submit,
+                                                .context = &run }));
+    if (run.census[GREEN_INVALID] > 0)
+        YOKE_TRY(yoke_agree(runtime, yoke_rank(runtime) == 0 ? green_check_points(problem, points) : YOKE_OK));
+    if (report)
+        *report = report_on(&run);
+    return YOKE_OK;
 }
 
 yoke_status yoke_green_pairs(yoke_runtime *runtime, const yoke_green_problem *problem, int64_t count,
@@ -316,6 +323,5 @@ double yoke_green_work(const yoke_green_problem *problem, bool matrix, int64_t s
     struct green_plan plan;
     if (points.rows * points.columns <= 0 || green_make_plan(problem, &plan) != YOKE_OK)
         return 0;
-    const yoke_shape all = { .rows = points.rows, .columns = points.columns };
-    return green_estimate_tile(&plan, points, all).work + PAIR_MEMORY_WORK * (double)(all.rows * all.columns);
+    return green_estimate_work(&plan, points) + PAIR_MEMORY_WORK * (double)(points.rows * points.columns);
 }

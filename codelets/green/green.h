@@ -6,6 +6,7 @@
  *
  * On a wall G is exactly 0. Elsewhere, at coincident points, its real part is +infinity and its imaginary part is the
  * finite limit. A point outside the walls or not finite, and a k within rounding of a cut-off, are YOKE_INVALID.
+ * The values are then undefined.
  *
  * Accuracy. With D the longer side, the error of a value is within
  *

@@ -9,49 +9,112 @@ YOKE_INLINE green_pair load_pair(struct green_args args, yoke_shape tile, YOKE_G
 {
     const int64_t row = index / (uint32_t)tile.columns, column = index % (uint32_t)tile.columns;
     YOKE_GLOBAL const double *source = sources + 3 * (args.matrix ? row : column), *observer = observers + 3 * column;
-    const green_pair pair = { { source[0], observer[0] }, { source[1], observer[1] }, fabs(observer[2] - source[2]) };
+    const green_pair pair = { { source[0], observer[0] },
+                              { source[1], observer[1] },
+                              { source[2], observer[2] },
+                              fabs(observer[2] - source[2]) };
 
     *place = 2 * (row * tile.stride + column);
     return pair;
 }
 
-/* A group first sorts its pairs by cost, so that near and far ones seldom share a warp. */
+/* ---- The census ---- */
+
+YOKE_KERNEL void green_clear_census(struct green_args args, yoke_shapes shapes, YOKE_GLOBAL double *values,
+                                    YOKE_GLOBAL uint64_t *census, YOKE_GLOBAL const double *sources,
+                                    YOKE_GLOBAL const double *observers, YOKE_GLOBAL const struct green_rule *rules,
+                                    YOKE_GLOBAL const struct green_mode *modes)
+{
+    census[yoke_thread()] = 0;
+}
+
+YOKE_INLINE void count_oddities(struct green_args args, green_pair pair, YOKE_GLOBAL uint64_t *census)
+{
+    if (!green_is_valid(args, pair))
+        yoke_atomic_add_64(&census[GREEN_INVALID], 1);
+    if (green_coincides(args, pair))
+        yoke_atomic_add_64(&census[GREEN_COINCIDENT], 1);
+}
+
+/* ---- By pairs ---- */
+
+/* The pairs of all lower leaders, given the counts for each leader and for each run of them. */
+enum { RUN = 16 };
+
+YOKE_INLINE uint32_t count_before(YOKE_LOCAL const uint32_t *of_leader, YOKE_LOCAL const uint32_t *of_run, int leader)
+{
+    uint32_t count = 0;
+    for (int run = 0; run < leader / RUN; run++)
+        count += of_run[run];
+    for (int other = leader - leader % RUN; other < leader; other++)
+        count += of_leader[other];
+    return count;
+}
+
+/* A group sorts its pairs by rule, so that those of a warp mostly sum the same terms. The warps then take turns along
+ * that order, which gives each its share of the dear pairs. */
 YOKE_KERNEL void YOKE_OCCUPANCY(GREEN_GROUP_THREADS, 2)
-    green_by_pairs(struct green_args args, yoke_shapes shapes, YOKE_GLOBAL double *values,
+    green_by_pairs(struct green_args args, yoke_shapes shapes, YOKE_GLOBAL double *values, YOKE_GLOBAL uint64_t *census,
                    YOKE_GLOBAL const double *sources, YOKE_GLOBAL const double *observers,
                    YOKE_GLOBAL const struct green_rule *rules, YOKE_GLOBAL const struct green_mode *modes)
 {
-    YOKE_SHARED uint32_t counts[GREEN_COST_BANDS], sorted[GREEN_GROUP_THREADS];
+    YOKE_SHARED uint32_t of_leader[GREEN_CLASSES], of_run[GREEN_CLASSES / RUN], next[GREEN_CLASSES];
+    YOKE_SHARED uint64_t counts[GREEN_TERMS + 1];
+    YOKE_SHARED uint16_t sorted[GREEN_MOST_GROUP_PAIRS];
+    YOKE_SHARED uint8_t leaders[GREEN_MOST_GROUP_PAIRS];
     const yoke_shape tile = shapes.of[GREEN_VALUES];
-    const bool active = yoke_global_thread() < tile.rows * tile.columns;
-    uint32_t band = 0, position = 0;
+    const uint32_t first = (uint32_t)yoke_group() * args.group_pairs;
+    const int thread = yoke_thread(), count = (int)yoke_min(args.group_pairs, tile.rows * tile.columns - first);
     int64_t place;
 
-    if (yoke_thread() < GREEN_COST_BANDS)
-        counts[yoke_thread()] = 0;
+    for (int leader = thread; leader < GREEN_CLASSES; leader += GREEN_GROUP_THREADS)
+        of_leader[leader] = 0;
+    if (thread <= GREEN_TERMS)
+        counts[thread] = 0;
     yoke_barrier();
-    if (active) {
-        const green_pair own = load_pair(args, tile, sources, observers, (uint32_t)yoke_global_thread(), &place);
-        band = rules[green_class(args.class_base, own.dz)].band;
-        position = yoke_atomic_add(&counts[band], 1u);
+    for (int i = thread; i < count; i += GREEN_GROUP_THREADS) {
+        const green_pair pair = load_pair(args, tile, sources, observers, first + i, &place);
+        const int leader = rules[green_class(args.class_base, pair.dz)].leader;
+        leaders[i] = (uint8_t)leader;
+        yoke_atomic_add(&of_leader[leader], 1u);
+        count_oddities(args, pair, census);
     }
     yoke_barrier();
-    for (uint32_t before = 0; before < band; before++)
-        position += counts[before];
-    if (active)
-        sorted[position] = (uint32_t)yoke_global_thread();
+    if (thread < GREEN_CLASSES / RUN) {
+        uint32_t sum = 0;
+        for (int i = 0; i < RUN; i++)
+            sum += of_leader[thread * RUN + i];
+        of_run[thread] = sum;
+    }
     yoke_barrier();
-    if (active) {
-        const green_pair pair = load_pair(args, tile, sources, observers, sorted[yoke_thread()], &place);
-        const green_complex value = green_evaluate(args, rules[green_class(args.class_base, pair.dz)], modes, pair);
+    for (int leader = thread; leader < GREEN_CLASSES; leader += GREEN_GROUP_THREADS) {
+        const uint64_t pairs = of_leader[leader];
+        if (pairs == 0)
+            continue;
+        next[leader] = count_before(of_leader, of_run, leader);
+        yoke_atomic_add_64_local(&counts[rules[leader].method], pairs);
+        yoke_atomic_add_64_local(&counts[GREEN_TERMS], pairs * (rules[leader].modes + rules[leader].images));
+    }
+    yoke_barrier();
+    for (int i = thread; i < count; i += GREEN_GROUP_THREADS)
+        sorted[yoke_atomic_add(&next[leaders[i]], 1u)] = (uint16_t)i;
+    if (thread <= GREEN_TERMS)
+        yoke_atomic_add_64(&census[thread], counts[thread]);
+    yoke_barrier();
+    for (int i = thread; i < count; i += GREEN_GROUP_THREADS) {
+        const green_pair pair = load_pair(args, tile, sources, observers, first + sorted[i], &place);
+        const green_complex value = green_evaluate(args, rules[leaders[sorted[i]]], modes, pair);
         values[place] = value.re;
         values[place + 1] = value.im;
     }
 }
 
+/* ---- By terms ---- */
+
 YOKE_KERNEL void green_by_terms(struct green_args args, yoke_shapes shapes, YOKE_GLOBAL double *values,
-                                YOKE_GLOBAL const double *sources, YOKE_GLOBAL const double *observers,
-                                YOKE_GLOBAL const struct green_rule *rules, YOKE_GLOBAL const struct green_mode *modes)
+                                YOKE_GLOBAL uint64_t *census, YOKE_GLOBAL const double *sources,
+                                YOKE_GLOBAL const double *observers, YOKE_GLOBAL const struct green_rule *rules,
+                                YOKE_GLOBAL const struct green_mode *modes)
 {
     YOKE_SHARED double parts[2][GREEN_GROUP_THREADS];
     const int thread = yoke_thread();
@@ -59,11 +122,17 @@ YOKE_KERNEL void green_by_terms(struct green_args args, yoke_shapes shapes, YOKE
     int64_t place;
     const green_pair pair =
         load_pair(args, shapes.of[GREEN_VALUES], sources, observers, (uint32_t)yoke_group(), &place);
+    const struct green_rule rule = rules[green_class(args.class_base, pair.dz)];
     struct green_args own = args;
 
     own.first_mode += thread * share;
     own.end_mode = (int)yoke_min(own.first_mode + share, args.end_mode);
-    const green_complex part = green_evaluate(own, rules[green_class(args.class_base, pair.dz)], modes, pair);
+    if (own.first_mode == 0) {
+        count_oddities(args, pair, census);
+        yoke_atomic_add_64(&census[rule.method], 1);
+        yoke_atomic_add_64(&census[GREEN_TERMS], rule.modes + rule.images);
+    }
+    const green_complex part = green_evaluate(own, rule, modes, pair);
     parts[0][thread] = part.re;
     parts[1][thread] = part.im;
     yoke_barrier();

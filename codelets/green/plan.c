@@ -117,8 +117,8 @@ static struct green_rule make_rule(const struct green_plan *plan, int method, do
         work += WAVE_WORK * waves + DECAY_WORK * decays;
     if (method == GREEN_KUMMER)
         work += DECAY_WORK * (double)modes + POLYLOGARITHM_WORK;
-    const int32_t band = method == GREEN_MODAL ? (int32_t)fmin(1 + 2 * log2(modes + 1.0), GREEN_COST_BANDS - 1) : 0;
-    return (struct green_rule){ .limit = limit, .work = work, .method = method, .modes = modes, .band = band };
+    const int32_t images = method == GREEN_EWALD ? (int32_t)plan->images : 0;
+    return (struct green_rule){ .limit = limit, .work = work, .method = method, .modes = modes, .images = images };
 }
 
 /* A mode is left out where it has decayed by the tolerance against the slowest. Close by, the many modes beyond it add
@@ -260,6 +260,12 @@ static yoke_status choose_split(struct green_plan *plan, double lowest_cutoff)
     return YOKE_OK;
 }
 
+double green_farthest_z(double height, double k)
+{
+    const double most = 1e12; /* sides or radians */
+    return most * fmin(height, 1 / fabs(k));
+}
+
 static yoke_status set_up(const yoke_green_problem *problem, struct green_plan *plan)
 {
     const bool plates = problem->geometry == YOKE_GREEN_PLATES;
@@ -274,6 +280,7 @@ static yoke_status set_up(const yoke_green_problem *problem, struct green_plan *
     *args = (struct green_args){
         .width = problem->a, .height = plates ? problem->a : problem->b, .k = problem->k, .plates = plates
     };
+    args->farthest_z = green_farthest_z(args->height, args->k);
     YOKE_TRY(check_frequency(plan));
 
     /* The classes span 24 octaves below the first mode's length, and 8 above. */

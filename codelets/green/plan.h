@@ -1,5 +1,4 @@
-/* What is decided before any task runs: the rule for each class of pairs, how many pairs each class has, and the modes.
- */
+/* What is decided before any task runs: the rule for each class of pairs, the modes, and the work. */
 #ifndef GREEN_PLAN_H
 #define GREEN_PLAN_H
 
@@ -23,6 +22,11 @@ void green_list_modes(const struct green_plan *plan, struct green_rule rule, str
 /* The least |z - zs| of a class. */
 double green_class_distance(const struct green_plan *plan, int index);
 
+/* Beyond this |z|, the phase has few digits left. */
+double green_farthest_z(double height, double k);
+
+/* ---- The points, which only rank 0 has ---- */
+
 /* The values have a row for each source of a matrix, and one row for a list. */
 struct green_points {
     const yoke_green_point *sources, *observers;
@@ -30,20 +34,21 @@ struct green_points {
     bool matrix;
 };
 
-struct green_census {
-    int64_t pairs[GREEN_CLASSES]; /* under their leaders */
-    int64_t coincident, invalid;
-};
+/* Names the first point that is not valid. */
+yoke_status green_check_points(const yoke_green_problem *problem, struct green_points points);
 
-/* Checks rank 0's points, and counts the pairs for every rank. Collective. */
-yoke_status green_take_census(yoke_runtime *runtime, const struct green_plan *plan, struct green_points points,
-                              struct green_census *census);
+/* Counts the pairs of each class under its leader. */
+void green_count_pairs(const struct green_plan *plan, struct green_points points, int64_t pairs[GREEN_CLASSES]);
+
+/* A rule whose modes serve all the pairs. Fails if there would be too many. */
+yoke_status green_find_longest(const struct green_plan *plan, struct green_points points, struct green_rule *longest);
 
 struct green_estimate {
     double work, ewald_work;
 };
 
-/* The work of a tile of the values, from a sample of its pairs. */
+/* The work of a tile of the values, or of all, from a sample of the pairs. */
 struct green_estimate green_estimate_tile(const struct green_plan *plan, struct green_points points, yoke_shape tile);
+double green_estimate_work(const struct green_plan *plan, struct green_points points);
 
 #endif

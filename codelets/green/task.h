@@ -4,9 +4,12 @@
 
 #include <yoke/shape.h>
 
-enum { GREEN_VALUES, GREEN_SOURCES, GREEN_OBSERVERS, GREEN_RULES, GREEN_MODES, GREEN_TILES };
+enum { GREEN_VALUES, GREEN_CENSUS, GREEN_SOURCES, GREEN_OBSERVERS, GREEN_RULES, GREEN_MODES, GREEN_TILES };
 enum { GREEN_EWALD, GREEN_KUMMER, GREEN_MODAL, GREEN_METHODS };
-enum { GREEN_GROUP_THREADS = 256, GREEN_COST_BANDS = 16 };
+enum { GREEN_GROUP_THREADS = 256, GREEN_MOST_GROUP_PAIRS = 4096 };
+
+/* A task counts its pairs by method, and then these. */
+enum { GREEN_TERMS = GREEN_METHODS, GREEN_COINCIDENT, GREEN_INVALID, GREEN_COUNTS };
 
 /* Pairs fall into classes by |z - zs|, eight to an octave: the leading bits of that double. */
 enum { GREEN_CLASSES = 256, GREEN_CLASS_SHIFT = 49 };
@@ -17,7 +20,7 @@ struct green_rule {
     double work;  /* of one pair */
     int32_t method, modes;
     int32_t leader; /* the farthest class that sums the same terms */
-    int32_t band;   /* of like cost, below GREEN_COST_BANDS */
+    int32_t images; /* of a typical pair */
 };
 
 /* The modes up to some cut-off are listed in rows of one m and rising n, so that their sines follow by rotation. */
@@ -32,16 +35,19 @@ struct green_mode {
 
 struct green_args {
     double width, height; /* along x and y */
+    double farthest_z;
     double k, split;
     double growth;      /* (k / 2E)^2 */
     double reach;       /* images count while (R E)^2 < reach + lowest_rate |z - zs| */
     double lowest_rate; /* at which G decays along z */
     double work;        /* of this task */
     int64_t class_base;
-    int32_t first_mode, end_mode; /* this task's part of the list; the part from 0 also takes all other terms */
-    int32_t orders;               /* of the exponential integrals of an image */
+    int32_t first_mode,
+        end_mode;   /* this task's part of the list; the part from 0 also takes the other terms, and counts */
+    int32_t orders; /* of the exponential integrals of an image */
     int32_t plates, matrix, by_terms;
-    int32_t ewald_quarters, padding; /* Ewald's share of the work */
+    int32_t ewald_quarters; /* Ewald's share of the work */
+    int32_t group_pairs;    /* on a device */
 };
 
 union green_bits {

@@ -245,7 +245,7 @@ static void long_series_are_split_by_terms(void **state)
     }
 }
 
-/* So many pairs are counted in tasks. */
+/* So many pairs are checked by the tasks alone. */
 static void long_lists_and_thin_matrices_are_counted(void **state)
 {
     (void)state;
@@ -262,9 +262,17 @@ static void long_lists_and_thin_matrices_are_counted(void **state)
     assert_int_equal(report.modal_pairs, 2 * LONG - 2);
     assert_int_equal(yoke_green_pairs(runtime, problem, LONG - 1, points, points + 1, results, &report), YOKE_OK);
     assert_int_equal(report.modal_pairs, LONG - 1);
-    points[LONG - 1].y = 2;
-    assert_int_equal(yoke_green_pairs(runtime, problem, LONG - 1, points, points + 1, results, NULL), YOKE_INVALID);
-    assert_non_null(strstr(yoke_error_message(), "observer 70000: y = 2"));
+
+    enum { SHORT = 1000 };
+    const yoke_green_point bad[] = {
+        { 0, 2, 0 }, { 0, NAN, 0 }, { 0, -1e300, 0 }, { 0, 0.5, INFINITY }, { 0, 0.5, NAN }
+    };
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        points[SHORT] = bad[i];
+        points[SHORT - 1].z = 0;
+        assert_int_equal(yoke_green_pairs(runtime, problem, SHORT, points, points + 1, results, NULL), YOKE_INVALID);
+        assert_non_null(strstr(yoke_error_message(), i < 3 ? "observer 1000: y = " : "observer 1000: z = "));
+    }
 }
 
 static void fixed_terms_are_the_lowest_modes(void **state)
