@@ -86,7 +86,11 @@ yoke_status fit_measure(double budget_s, struct fit_survey *survey)
         if (trial->gpus == 0)
             YOKE_TRY(probe_apart(fit_probe_forks, trial, survey));
         trial->budget_s = (1 - forks_share) * own_s;
+        const double begin_s = yoke_now_s();
         YOKE_TRY(probe_apart(fit_probe_products, trial, survey));
+        const double overhead_s = yoke_now_s() - begin_s - survey->timed_s;
+        double *least_s = trial->gpus > 0 ? &survey->gpu_overhead_s : &survey->overhead_s;
+        *least_s = *least_s > 0 ? fmin(*least_s, overhead_s) : overhead_s;
     }
     return YOKE_OK;
 }

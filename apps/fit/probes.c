@@ -155,8 +155,9 @@ static yoke_status time_product(yoke_runtime *runtime, int64_t n, double end_s, 
 yoke_status fit_probe_products(yoke_runtime *runtime, const struct fit_trial *trial, struct fit_survey *survey)
 {
     enum { FEWEST_SIZES = 3 };
-    const double end_s = yoke_now_s() + trial->budget_s;
-    double pace = 0;
+    double pace = 0, starting_s;
+    YOKE_TRY(time_product(runtime, fit_gemm_sizes[0], 0, &starting_s)); /* starts the workers and their libraries */
+    const double begin_s = yoke_now_s(), end_s = begin_s + trial->budget_s;
     for (int size = 0; size < FIT_GEMM_SIZES; size++) {
         const double n = fit_gemm_sizes[size];
         yoke_timing timing = { { 2 * n * n * n, 3 * n * n * sizeof(double) }, trial->teams, trial->gpus, 0, size % 2 };
@@ -167,10 +168,6 @@ yoke_status fit_probe_products(yoke_runtime *runtime, const struct fit_trial *tr
         pace = timing.seconds / timing.load.work;
         record(&survey->products, &timing);
     }
-    yoke_summary summary;
-    YOKE_TRY(yoke_measure_end(runtime, &summary));
-    double *init_s = trial->gpus > 0 ? &survey->gpu_init_s : &survey->init_s;
-    *init_s = *init_s > 0 ? fmin(*init_s, summary.init_s) : summary.init_s;
-    yoke_summary_free(&summary);
+    survey->timed_s = yoke_now_s() - begin_s;
     return YOKE_OK;
 }

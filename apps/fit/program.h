@@ -18,7 +18,9 @@ struct fit_timings {
 struct fit_survey {
     yoke_machine machine; /* as a run finds it */
     int gpus;
-    double init_s, gpu_init_s; /* starting the runtime without a GPU, and with one */
+    double timed_s; /* what the last trial spent on its timings */
+    double overhead_s,
+        gpu_overhead_s; /* the least that a trial spent on starting and stopping, without a GPU and with one */
     struct fit_timings forks, products;
     char failure[1024];
 };

@@ -106,8 +106,8 @@ static void fit_hybrid(struct results *results)
     yoke_hybrid_model *model = &results->machine.hybrid;
     yoke_fit fit;
     const yoke_status status = yoke_hybrid_fit(timings->all, timings->count, model, &fit);
-    if (status == YOKE_OK && survey->gpu_init_s > survey->init_s)
-        model->start_s += survey->gpu_init_s - survey->init_s;
+    if (status == YOKE_OK && survey->gpu_overhead_s > survey->overhead_s)
+        model->start_s += survey->gpu_overhead_s - survey->overhead_s;
     describe(results, survey->gpus > 0 ? "CPU + GPU" : "CPU + GPU, with no GPU here",
              "t = (t_s + s t_b) / (c + s g) + t_c c + t_g g + t_0", status, &fit,
              (struct constant[]){ { "t_s/flop", model->work_s },
