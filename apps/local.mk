@@ -7,6 +7,7 @@ pkginclude_HEADERS += apps/cli/cli.h apps/io/npy.h apps/io/output.h
 pkgconfig_DATA += yoke-cli.pc
 libyoke_cli_la_SOURCES = apps/cli/main.c apps/cli/options.c apps/cli/values.c apps/cli/outputs.c apps/cli/report.c \
     apps/cli/course.c apps/cli/digest.c apps/cli/console.c apps/cli/memory.c apps/cli/tuning.c apps/cli/tuning_file.c \
+    apps/cli/tuning_points.c \
     apps/cli/frame.h
 libyoke_cli_la_CFLAGS = $(program_cflags)
 libyoke_cli_la_LIBADD = apps/io/libfiles.la libyoke.la $(JANSSON_LIBS) -lm

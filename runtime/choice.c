@@ -33,6 +33,14 @@ static int users_devices(const struct environment *environment)
     return environment->cuda_devices == 0 ? YOKE_DEVICES_AUTO : UNSET;
 }
 
+/* Factors that were measured with a GPU do not suit the cores alone, nor the other way round. */
+static bool may_tune_factors(const yoke_runtime *runtime)
+{
+    const int devices = users_devices(&runtime->environment);
+    const double tuned = runtime->tuned[YOKE_DEVICES];
+    return devices == UNSET || tuned == YOKE_DEVICES_AUTO || (tuned > YOKE_DEVICES_CPU) == (devices > YOKE_DEVICES_CPU);
+}
+
 /* Cores, team and devices were measured together, so they hold only while the user's variables leave them so. */
 static bool may_tune_workers(const yoke_runtime *runtime)
 {
@@ -71,15 +79,15 @@ static int default_team(const yoke_runtime *runtime)
 yoke_choice yoke_choice_of(const yoke_runtime *runtime)
 {
     const struct environment *environment = &runtime->environment;
-    const bool workers = may_tune_workers(runtime);
+    const bool workers = may_tune_workers(runtime), factors = may_tune_factors(runtime);
     const int team = workers ? default_team(runtime) : 1;
     const struct {
         double users; /* or UNSET */
         bool tunable;
         double fallback;
     } rules[YOKE_PARAMETERS] = {
-        [YOKE_TILE_FACTOR] = { runtime->settings.tile > 0 ? 1 : environment->tile_factor, true, 1 },
-        [YOKE_FUSE_FACTOR] = { environment->fuse_factor, true, 1 },
+        [YOKE_TILE_FACTOR] = { runtime->settings.tile > 0 ? 1 : environment->tile_factor, factors, 1 },
+        [YOKE_FUSE_FACTOR] = { environment->fuse_factor, factors, 1 },
         [YOKE_CORES] = { environment->cpus, workers, runtime->placement.slots },
         [YOKE_TEAM] = { environment->team_size, workers, team },
         [YOKE_STREAMS] = { environment->streams, !environment->splits, 1 },

@@ -61,6 +61,8 @@ typedef struct {
 /* The best way to do so much work, and its time. A value of 0 stands for the default. */
 typedef struct {
     double work, compute_s, value[YOKE_PARAMETERS];
+    double team; /* as it ran, by default or not */
+    bool on_gpu; /* likewise */
 } cli_point;
 
 cli_tuning_file cli_tuning_locate(const yoke_command *command, const yoke_runtime *runtime);
@@ -72,8 +74,16 @@ void cli_tuning_free(cli_tuning_file *file);
 /* Gives the time models the constants that rank 0's file has. Collective. */
 void cli_tuning_set_machine(const cli_tuning_file *file, yoke_runtime *runtime);
 
-/* All zeros if the file has nothing for the kind. */
-cli_point cli_tuning_look_up(const cli_tuning_file *file, const char *kind, double work);
+/* False for anything but a sound point. */
+bool cli_point_read(const json_t *json, cli_point *point);
+
+/* Whether it sets a factor, the cores or the team, any of which sets the default team aside. */
+bool cli_point_departs(const cli_point *point);
+
+/* ---- tuning_points.c ---- */
+
+/* All zeros if the file has nothing for the kind. Starting a GPU takes `start_s`. */
+cli_point cli_tuning_look_up(const cli_tuning_file *file, const char *kind, double work, double start_s);
 
 /* ---- tuning.c ---- */
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <yoke/time_model.h>
 
 static const char *const source_names[] = {
     [YOKE_BY_DEFAULT] = "default", [YOKE_BY_TUNING] = "tuning", [YOKE_BY_USER] = "user"
@@ -78,7 +79,8 @@ void yoke_tune_case(yoke_case *run)
         identify(subject);
     if (subject->kind)
         subject->tuned =
-            cli_tuning_look_up(subject->file, subject->kind->name, subject->work / yoke_rank_count(run->runtime));
+            cli_tuning_look_up(subject->file, subject->kind->name, subject->work / yoke_rank_count(run->runtime),
+                               yoke_machine_of(run->runtime)->hybrid.start_s);
     yoke_choose(run->runtime, subject->tuned.value);
 }
 
@@ -96,9 +98,7 @@ static bool runs_as_tuned(const cli_case *subject, const yoke_choice *choice)
         same &= choice->source[i] == (tuned[i] > 0 ? YOKE_BY_TUNING : YOKE_BY_DEFAULT) ||
                 choice->value[i] == (tuned[i] > 0 ? tuned[i] : fallback);
     }
-    const bool on_cores =
-        choice->value[YOKE_DEVICES] <= YOKE_DEVICES_CPU &&
-        (tuned[YOKE_DEVICES] == YOKE_DEVICES_CPU || !json_integer_value(json_object_get(stamp, "gpus")));
+    const bool on_cores = choice->value[YOKE_DEVICES] <= YOKE_DEVICES_CPU && !subject->tuned.on_gpu;
     return same && (on_cores || choice->value[YOKE_DEVICES] == tuned[YOKE_DEVICES]);
 }
 

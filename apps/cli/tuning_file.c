@@ -1,4 +1,4 @@
-/* The tuning file of docs/tuning.md: where it is, whether it holds here, and what it says for a size of work. */
+/* The tuning file of docs/tuning.md: where it is, and whether it holds here. */
 #include "frame.h"
 
 #include <ctype.h>
@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 #include <yoke/time_model.h>
 
-/* Whether devices or more cores pay is known only for work within this factor of what was measured. */
-enum { REACH = 4, LARGEST_FILE_BYTES = 1 << 20 };
+enum { LARGEST_FILE_BYTES = 1 << 20 };
 
 const char *const cli_parameter_names[YOKE_PARAMETERS] = {
     [YOKE_TILE_FACTOR] = "tile_factor",
@@ -83,7 +82,15 @@ static bool read_parameter(const json_t *json, yoke_parameter parameter, double 
     return *value >= 1 && *value == floor(*value);
 }
 
-static bool read_point(const json_t *json, cli_point *point)
+bool cli_point_departs(const cli_point *point)
+{
+    bool any = false;
+    for (yoke_parameter i = 0; i <= YOKE_TEAM; i++)
+        any |= point->value[i] > 0;
+    return any;
+}
+
+bool cli_point_read(const json_t *json, cli_point *point)
 {
     *point = (cli_point){ .work = json_number_value(json_object_get(json, "work")),
                           .compute_s = json_number_value(json_object_get(json, "compute_s")) };
@@ -92,6 +99,11 @@ static bool read_point(const json_t *json, cli_point *point)
         if (value && !read_parameter(value, i, &point->value[i]))
             return false;
     }
+    const json_t *defaults = json_object_get(json, "defaults");
+    const double devices = point->value[YOKE_DEVICES];
+    point->team = fmax(1, cli_point_departs(point) ? point->value[YOKE_TEAM]
+                                                   : json_number_value(json_object_get(defaults, "team")));
+    point->on_gpu = devices > 0 ? devices > YOKE_DEVICES_CPU : json_is_true(json_object_get(defaults, "gpu"));
     return point->work > 0 && point->compute_s > 0;
 }
 
@@ -100,7 +112,7 @@ static bool are_points(const json_t *points)
     cli_point point = { 0 };
     for (size_t i = 0; i < json_array_size(points); i++) {
         const double work_before = point.work;
-        if (!read_point(json_array_get(points, i), &point) || point.work <= work_before)
+        if (!cli_point_read(json_array_get(points, i), &point) || point.work <= work_before)
             return false;
     }
     return json_is_array(points);
@@ -154,77 +166,4 @@ void cli_tuning_set_machine(const cli_tuning_file *file, yoke_runtime *runtime)
         if (json_object_get(constants, name))
             *value = json_number_value(json_object_get(constants, name));
     yoke_machine_set(runtime, &machine);
-}
-
-/* ---- Interpolating ---- */
-
-static double geometric_mean(double low, double high, double share)
-{
-    return low == high ? low : low * pow(high / low, share);
-}
-
-/* A time is a fixed cost and a cost per unit of work, so it follows the line through two points. */
-static double time_on_line(const cli_point *low, const cli_point *high, double work)
-{
-    return low->compute_s + (high->compute_s - low->compute_s) * ((work - low->work) / (high->work - low->work));
-}
-
-static cli_point between(const cli_point *low, const cli_point *high, double work, int all_cores)
-{
-    const double share = (log(work) - log(low->work)) / (log(high->work) - log(low->work));
-    cli_point point = share < 0.5 ? *low : *high;
-    point.compute_s = time_on_line(low, high, work);
-    const bool alike = fmax(1, low->value[YOKE_TEAM]) == fmax(1, high->value[YOKE_TEAM]) &&
-                       low->value[YOKE_DEVICES] == high->value[YOKE_DEVICES];
-    /* Numbers that suit teams or a GPU say nothing about single cores. */
-    for (yoke_parameter i = 0; alike && i <= YOKE_CORES; i++) {
-        const double fallback = i == YOKE_CORES ? all_cores : 1;
-        if (low->value[i] > 0 || high->value[i] > 0)
-            point.value[i] = geometric_mean(low->value[i] > 0 ? low->value[i] : fallback,
-                                            high->value[i] > 0 ? high->value[i] : fallback, share);
-    }
-    const double team = fmax(1, point.value[YOKE_TEAM]);
-    point.value[YOKE_CORES] = team * round(point.value[YOKE_CORES] / team);
-    return point;
-}
-
-static cli_point below(const cli_point *first, const cli_point *second, double work)
-{
-    cli_point point = *first;
-    point.compute_s = first->compute_s * work / first->work;
-    if (second->work > first->work)
-        point.compute_s = fmin(fmax(time_on_line(first, second, work), point.compute_s), first->compute_s);
-    if (work * REACH < first->work && point.value[YOKE_DEVICES] != YOKE_DEVICES_CPU)
-        point.value[YOKE_DEVICES] = 0;
-    return point;
-}
-
-static cli_point above(const cli_point *last, double work, int all_cores)
-{
-    cli_point point = *last;
-    point.compute_s *= work / last->work;
-    if (work <= last->work * REACH)
-        return point;
-    if (point.value[YOKE_DEVICES] <= YOKE_DEVICES_CPU)
-        point.value[YOKE_DEVICES] = 0;
-    if (point.value[YOKE_DEVICES] == 0 && point.value[YOKE_CORES] > 0 && point.value[YOKE_CORES] < all_cores) {
-        point.compute_s *= point.value[YOKE_CORES] / all_cores;
-        point.value[YOKE_CORES] = point.value[YOKE_TEAM] = 0;
-    }
-    return point;
-}
-
-cli_point cli_tuning_look_up(const cli_tuning_file *file, const char *kind, double work)
-{
-    const json_t *points = json_object_get(json_object_get(file->contents, "kinds"), kind);
-    const int all_cores = (int)json_integer_value(json_object_get(file->stamp, "cores"));
-    cli_point low, high;
-    if (!read_point(json_array_get(points, 0), &low))
-        return (cli_point){ 0 };
-    for (size_t i = 1; read_point(json_array_get(points, i), &high); i++) {
-        if (work < high.work)
-            return work < low.work ? below(&low, &high, work) : between(&low, &high, work, all_cores);
-        low = high;
-    }
-    return work < low.work ? below(&low, &low, work) : above(&low, work, all_cores);
 }

@@ -81,6 +81,28 @@ class Tuning(harness.Test):
         self.assertEqual((huge["choice"]["cores"], huge["choice"]["devices"]), (self.cores, "auto"))
         self.assertIsNone(none)
 
+    def test_a_departure_is_not_blended_with_a_default_team(self):
+        points = [
+            {"work": 1e3, "compute_s": 1, "defaults": {"team": 2}},
+            {"work": 1e6, "compute_s": 9, "tile_factor": 8},
+        ]
+        self.install({"format": 1, "program": "tuned", "kinds": {"plus": points}})
+        small, middle, large = self.explain(2e3, 5e4, 5e5)["cases"]
+        self.assertEqual([case["choice"]["tile_factor"] for case in (small, middle, large)], [1, 1, 8])
+        self.assertEqual([case["source"]["tile_factor"] for case in (small, middle)], ["default", "default"])
+
+    def test_a_gpu_must_pay_for_its_start(self):
+        points = [
+            {"work": 1e3, "compute_s": 0.1, "tile_factor": 2},
+            {"work": 1e5, "compute_s": 1, "tile_factor": 8, "devices": "gpu"},
+        ]
+        self.install({"format": 1, "program": "tuned", "constants": {"hybrid.start_s": 0.9}, "kinds": {"plus": points}})
+        cases = self.explain(9e3, 11e3)["cases"]
+        choices = [(case["choice"]["devices"], case["choice"]["tile_factor"]) for case in cases]
+        self.assertEqual(choices, [("cpu", 2), ("gpu", 8)])
+        self.assertEqual([round(case["predicted_s"], 6) for case in cases], [0.9, 0.11])
+        self.assertEqual(self.explain(1e5, env={"STARPU_NCUDA": 0})["choice"]["tile_factor"], 1)
+
     def test_the_user_wins(self):
         self.install_on_two_cores()
         for arguments, env, key, wanted, parameter in (

@@ -3,11 +3,17 @@
 import json
 import math
 import os
+import random
 import sys
 
 
 def setting(name, default):
     return float(os.environ.get(name) or default)
+
+
+def default_team():
+    untouched = not any(os.environ.get(name) for name in ("YOKE_TILE_FACTOR", "STARPU_NCPU", "YOKE_TEAM"))
+    return 2 if landscape == "teamed" and untouched else 1
 
 
 def seconds(landscape, size):
@@ -19,6 +25,11 @@ def seconds(landscape, size):
     if landscape == "lucky":  # the first run with a factor of 2 is fast, and no other
         with open("runs") as runs:
             return 0.5 if tile == 2 and runs.read().split().count("2.0") == 1 else 1 + abs(math.log(tile)) / 50
+    if landscape == "teamed":  # the default is a team, which any setting puts aside; single threads are faster
+        return (1.5 if default_team() == 2 else team) * (1 + abs(math.log(tile)))
+    if landscape == "noisy":  # all choices are alike
+        with open("runs") as runs:
+            return random.Random(len(runs.read())).lognormvariate(0, 0.05)
     if landscape == "picky" and tile > 1:
         sys.exit(2)
     if landscape == "broken" or (landscape == "stuck" and size == 16 and os.read(os.open("pipe", os.O_RDONLY), 1)):
@@ -31,6 +42,7 @@ if sys.argv[1] == "--help":
     print("--tuning")
 elif sys.argv[1] == "--tuning":
     parameters = {"bowl": ["tile_factor", "cores", "team"], "gpu": ["streams", "devices"]}
+    parameters["teamed"] = parameters["bowl"]
     kind = {"name": os.environ.get("KIND", "plain"), "arguments": "--size {size}", "validate": [9]}
     kind |= {"install": json.loads(os.environ["SIZES"]), "parameters": parameters.get(landscape, ["tile_factor"])}
     stamp = {"cores": 4, "gpus": 1, "kernels": os.environ.get("KERNELS", "1")}
@@ -39,6 +51,9 @@ else:
     with open("runs", "a") as runs:
         print(setting("YOKE_TILE_FACTOR", 1), file=runs)
     size = int(sys.argv[2])
-    choice = {name: value for name, value in os.environ.items() if name != "YOKE_TUNING" and "YOKE_" in name}
+    names = ("YOKE_TILE_FACTOR", "STARPU_NCPU", "STARPU_NWORKER_PER_CUDA", "YOKE_DEVICES")
+    choice = {name: os.environ.get(name) for name in names} | {"team": int(setting("YOKE_TEAM", default_team()))}
+    workers = [{"variant": "cuda" if os.environ.get("YOKE_DEVICES") in ("gpu", "all") else "mic"}]
+    times = {"compute_s": seconds(landscape, size), "init_s": setting("START_S", 0)}
     tuning = {"work": size, "predicted_s": 1, "choice": choice}
-    print(json.dumps({"time": {"compute_s": seconds(landscape, size)}, "tuning": tuning}))
+    print(json.dumps({"time": times, "workers": workers, "tuning": tuning}))

@@ -68,12 +68,30 @@ class Tune(harness.Test):
     def test_a_lucky_run_does_not_win(self):
         self.assertEqual(self.tune("lucky")[0]["choice"], {})
 
+    def test_noise_is_not_taken_for_an_optimum(self):
+        (row,) = self.tune("noisy", "--check", "--search=exhaustive")
+        self.assertGreater(row["rounds"], 4)
+        self.assertAlmostEqual(row["best_s"] / row["default_s"], 1, delta=0.05)
+        self.assertLess(row["guided"]["runs"], row["runs"])
+
+    def test_single_threads_are_tried_where_the_default_is_a_team(self):
+        self.assertEqual(self.tune("teamed")[0]["choice"], {"team": 1})
+        self.assertEqual(self.stored()["plain"][0]["defaults"], {"team": 2})
+
+    def test_a_size_of_ones_own_is_added(self):
+        self.tune("picky")
+        self.assertEqual([row["size"] for row in self.tune("ridge", "--kind=plain", "--size=1e2")], [100])
+        self.assertEqual([point["size"] for point in self.stored()["plain"]], [16, 100])
+
     def test_a_refused_choice_is_passed_over(self):
         self.assertEqual(self.tune("picky")[0]["choice"], {})
 
     def test_devices_and_streams(self):
         self.assertEqual(self.tune("gpu", STARPU_NCUDA="")[0]["choice"], {"devices": "gpu", "streams": 4})
         self.assertEqual(self.tune("gpu", STARPU_NCUDA=0)[0]["choice"], {})
+
+    def test_starting_the_gpu_counts(self):
+        self.assertEqual(self.tune("gpu", STARPU_NCUDA="", START_S=0.9)[0]["choice"].get("devices", "cpu"), "cpu")
 
     def test_a_check_stores_nothing(self):
         (row,) = self.tune("ridge", "--check")
@@ -111,7 +129,10 @@ class Tune(harness.Test):
         self.assert_fails("yoke-tune", "info", message="names no jobs", env=self.settings())
         self.assert_fails("yoke-tune", message="YOKE_TEAM fixes", env=self.settings(YOKE_TEAM=2))
         self.assert_fails("yoke-tune", "--report=no/r.json", message="cannot write", env=self.settings())
-        self.run_program("yoke-tune", "--budget=nan", status=2)
+        self.assert_fails("yoke-tune", "lu", "--kind=x", message="there are yoke-lu refined", env=self.settings())
+        self.assert_fails("yoke-tune", "lu", "--size=9", message="one --kind", env=self.settings())
+        for option in ("--budget=nan", "--size=0", "--size=1.5"):
+            self.run_program("yoke-tune", option, status=2)
 
     def test_a_program_uses_what_was_stored(self):
         run = self.run_program("yoke-tune", "saxpy", "--budget=4", "--report=-", report=False, env=self.settings())

@@ -5,7 +5,7 @@ import math
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,9 @@ from .space import DEFAULT, VARIABLES, Choice, described
 
 # A choice is given up after so many times the default's wall time, and so many seconds.
 HOPELESS_FACTOR, HOPELESS_S = 6, 1
-CLEAR_GAIN = 1.03
 
 # None stands for whatever the program takes from its tuning file.
 Entrant = Choice | None
-Times = dict[Entrant, list[float]]
 
 
 class OutOfTime(Exception):
@@ -31,17 +29,24 @@ class Job:
 
     def __init__(self, program: Path, arguments: list[str], end_s: float, announce: Callable[[], None]) -> None:
         self.program, self.arguments, self.end_s, self.announce = program, arguments, end_s, announce
-        self.times: Times = defaultdict(list)
-        self.taken: dict[Entrant, Any] = {}  # the values that the program says it ran with
+        self.times: dict[Entrant, list[float]] = defaultdict(list)
+        self.ways: dict[Entrant, dict[str, Any]] = {}  # how the program says it ran; "gpu" stands for "devices"
         self.wall_s = math.inf  # of the default
+        self.gpu_start_s = math.inf
         self.work = self.predicted_s = 0.0
 
-    def best_s(self, choice: Choice) -> float:
-        """Runs it unless it has been run. Noise only ever adds time, so the least counts."""
-        return min(self.times.get(choice) or [self.run(choice)])
+    def on_gpu(self, entrant: Entrant) -> bool:
+        return bool(self.ways.get(entrant, {}).get("gpu"))
 
-    def ranking(self) -> list[Choice]:
-        return sorted((choice for choice in self.times if choice is not None), key=self.best_s)
+    def charged(self, entrant: Entrant, compute_s: float) -> float:
+        """A user also waits for the GPU to start. All runs are charged the quickest start, so its noise ranks none."""
+        return compute_s + (self.gpu_start_s if self.on_gpu(entrant) else 0)
+
+    def cost_s(self, entrant: Entrant) -> float:
+        """Runs it unless it has been run."""
+        if entrant not in self.times:
+            self.run(entrant)
+        return self.charged(entrant, typical(self.times[entrant]))
 
     def run(self, entrant: Entrant) -> float:
         """Its compute_s: infinite for a choice that the program refuses, or with which it is hopelessly slow."""
@@ -75,47 +80,19 @@ class Job:
         try:
             report: Any = json.loads(text)
             self.work = float(report["tuning"]["work"])
-            self.taken[entrant] = report["tuning"]["choice"]
+            variants = {worker["variant"] for worker in report["workers"]}
+            way = self.ways[entrant] = {**report["tuning"]["choice"], "gpu": bool(variants & {"cuda", "opencl"})}
+            if way.get("devices") != "gpu":
+                way.pop("devices", None)
+            if way["gpu"]:
+                self.gpu_start_s = min(self.gpu_start_s, float(report["time"]["init_s"]))
             if entrant is None:
                 self.predicted_s = float(report["tuning"]["predicted_s"])
             return max(float(report["time"]["compute_s"]), 1e-9)
         except (KeyError, TypeError, ValueError):
             raise Failure(f"its report for {' '.join(self.arguments)} names no job of its tuning table") from None
 
-    def race(self, entrants: Iterable[Entrant], least: int, most: int, until_s: float) -> Times:
-        """Fresh times, taken in turns so that a busy spell hits all alike. Rounds after `least` end at `until_s`."""
-        times: Times = {entrant: [] for entrant in entrants}
-        order = list(times)
-        for lap in range(most):
-            if lap >= least and time.monotonic() + len(order) * self.wall_s > until_s:
-                break
-            for entrant in order:
-                times[entrant].append(self.run(entrant))
-            order.reverse()
-        return times
-
-    def pooled(self, times: Times, entrant: Entrant) -> list[float]:
-        """The times of all entrants that ran the same way as this one: only noise could tell them apart."""
-        alike = (other for other in times if self.taken[other] == self.taken[entrant])
-        return [seconds for other in alike for seconds in times[other]]
-
-    def confirm(self, challengers: int, until_s: float) -> Choice:
-        """The fastest choice, if it clearly beats the default again. The times that made it a challenger do not
-        count: the least of many noisy times is likely to be a lucky one."""
-        bar_s = self.best_s(DEFAULT) / CLEAR_GAIN
-        entrants = [choice for choice in self.ranking()[:challengers] if self.best_s(choice) < bar_s]
-        times: Times = defaultdict(list)
-        for least, most in ((2, 2), (0, 3)):
-            if entrants:
-                for entrant, fresh in self.race([DEFAULT, *entrants], least, most, until_s).items():
-                    times[entrant] += fresh
-                entrants = [choice for choice in entrants if _beats(times[choice], times[DEFAULT])]
-        return min(entrants, key=lambda choice: typical(times[choice]), default=DEFAULT)
-
 
 def typical(times: list[float]) -> float:
+    """The median, of an even number the lower: noise mostly adds time."""
     return statistics.median_low(times)
-
-
-def _beats(times: list[float], others: list[float]) -> bool:
-    return math.inf not in times and all(of(times) * CLEAR_GAIN < of(others) for of in (min, typical))

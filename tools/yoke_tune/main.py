@@ -1,6 +1,7 @@
 """From the command line to the tuning files."""
 
 import argparse
+import dataclasses
 import json
 import math
 import os
@@ -44,6 +45,7 @@ EXAMPLES = """\
   yoke-tune
   yoke-tune --search exhaustive gemm ./my-program
   yoke-tune --check --search exhaustive life
+  yoke-tune --kind volume --size 512 mpdata
 """
 
 
@@ -51,6 +53,12 @@ def positive(text: str) -> float:
     if not float(text) > 0:
         raise ValueError(text)
     return float(text)
+
+
+def size(text: str) -> int:
+    if not 1 <= float(text) < 2**63 or not float(text).is_integer():
+        raise ValueError(text)
+    return int(float(text))
 
 
 def add_options(options: Any) -> None:
@@ -74,6 +82,14 @@ def add_options(options: Any) -> None:
         action="store_true",
         help="Store nothing; compare the stored choice with a search at the validation sizes",
     )
+    add("--kind", metavar="NAME", help="Take only the jobs of this kind; PROGRAM --tuning lists the kinds")
+    add(
+        "--size",
+        type=size,
+        action="append",
+        metavar="N",
+        help="Tune or check one kind of job at this size, in place of its own sizes; may be repeated",
+    )
     add("--report", metavar="FILE", help="Write the times as JSON; - is stdout")
     add("-q", "--quiet", action="store_true", help="Show no progress bar")
 
@@ -93,6 +109,18 @@ def named_kinds(name: str) -> list[Kind]:
     if not kinds:
         raise Invalid(f"{name} names no jobs to tune; a Yoke program lists them in its command's .tuning")
     return kinds
+
+
+def narrowed(kinds: list[Kind], request: argparse.Namespace) -> list[Kind]:
+    chosen = [kind for kind in kinds if request.kind in (None, kind.name)]
+    if not chosen:
+        raise Invalid(f"there is no kind {request.kind}; there are {', '.join(map(str, kinds))}")
+    if not request.size:
+        return chosen
+    if len(chosen) > 1:
+        raise Invalid(f"--size needs one program and one --kind, of {', '.join(map(str, chosen))}")
+    sizes = sorted(set(request.size))
+    return [dataclasses.replace(chosen[0], install=sizes, validate=sizes if request.check else [])]
 
 
 def fit_models(budget_s: float, progress: Progress) -> dict[str, Any]:
@@ -153,7 +181,7 @@ def run(request: argparse.Namespace) -> None:
     tables = (
         map(named_kinds, dict.fromkeys(request.programs)) if request.programs else installed_programs(kinds_of).values()
     )
-    kinds = [kind for table in tables for kind in table]
+    kinds = narrowed([kind for table in tables for kind in table], request)
     refuse_crowding(take_survey())
     progress.steps = sum(len(kind.validate) + (0 if request.check else len(kind.install)) for kind in kinds)
     rows: list[Row] = []

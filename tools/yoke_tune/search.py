@@ -1,11 +1,12 @@
-"""The three searches. Each only measures; Job.confirm() then names the winner."""
+"""The three searches. Each only measures, once for each choice; the contests then name the winner."""
 
 import dataclasses
 import math
 import random
 import time
 
-from .job import CLEAR_GAIN, Job, OutOfTime
+from .contests import CLEAR_GAIN
+from .job import Job, OutOfTime
 from .space import DEFAULT, Axis, Choice, Space
 
 
@@ -21,7 +22,7 @@ class Search:
     def time_of(self, choice: Choice) -> float:
         if choice not in self.job.times and time.monotonic() > self.until_s:
             raise OutOfTime
-        return self.job.best_s(choice)
+        return self.job.cost_s(choice)
 
     def exhaustive(self) -> None:
         """In a shuffled order, so that a busy spell does not hide a whole region."""
@@ -32,7 +33,7 @@ class Search:
 
     def guided(self) -> None:
         """Sets out from the better of the default and the winner of the size before, and refines where it ends."""
-        best = start = min(DEFAULT, self.smaller or DEFAULT, key=self.time_of)
+        best = start = min(DEFAULT, self.space.adopted(self.smaller or DEFAULT), key=self.time_of)
         while (better := self._walk(best)) != best:
             best = better
         if best != start:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Iterator
 
 Value = float | str
@@ -15,7 +16,7 @@ VARIABLES = {
     "devices": "YOKE_DEVICES",
 }
 
-# The parameters that depart from their defaults, in the order of the axes.
+# The parameters to set, in the order of the axes. Setting any puts a program's own default team aside.
 Choice = tuple[tuple[str, Value], ...]
 DEFAULT: Choice = ()
 
@@ -44,30 +45,44 @@ def _factors(octaves: int, stride: int) -> tuple[float, ...]:
 
 
 class Space:
-    """The choices for a kind of job with these `parameters`, on so many cores and GPUs."""
+    """The choices for a job with these `parameters` on so many cores, which by default forms teams of `team`."""
 
-    def __init__(self, parameters: list[str], cores: int, gpus: int) -> None:
+    def __init__(self, parameters: list[str], cores: int, team: int, gpus: bool) -> None:
         counts = sorted({-(-cores // 2**halvings) for halvings in range(cores.bit_length() + 1)})
         axes = [
             Axis("tile_factor", _factors(3, 2), 1, stride=2),
             Axis("fuse_factor", _factors(2, 1), 1),
             Axis("cores", tuple(counts), cores),
-            Axis("team", tuple(team for team in range(1, cores + 1) if cores % team == 0), 1),
+            Axis("team", tuple(size for size in range(1, cores + 1) if cores % size == 0), team),
         ]
         if gpus:
             axes += [Axis("streams", (1, 2, 4), 1), Axis("devices", ("auto", "cpu", "gpu", "all"), "auto")]
-        self.cores = cores
+        self.cores, self.team = cores, team
         self.axes = [axis for axis in axes if axis.name in parameters and len(axis.values) > 1]
 
     def moved(self, choice: Choice, **changes: Value) -> Choice:
-        values = ((axis, changes.get(axis.name, axis.value_in(choice))) for axis in self.axes)
-        return tuple((axis.name, value) for axis, value in values if value != axis.default)
+        """Other workers take the largest team that they can make of the present one."""
+        values = {axis.name: changes.get(axis.name, axis.value_in(choice)) for axis in self.axes}
+        if "team" in values and "team" not in changes:
+            cores = 1 if values.get("devices") == "gpu" else int(values.get("cores", self.cores))
+            values["team"] = math.gcd(int(values["team"]), cores)
+        departing = {axis.name for axis in self.axes if values[axis.name] != axis.default}
+        if departing and self.team > 1:
+            departing.add("team")
+        return tuple((name, value) for name, value in values.items() if name in departing)
+
+    def adopted(self, choice: Choice) -> Choice:
+        """What sets the same values here as a choice for another size did."""
+        own = self.moved(DEFAULT, **{"team": 1, **dict(choice)}) if choice else DEFAULT
+        return own if self.allows(own) else DEFAULT
 
     def allows(self, choice: Choice) -> bool:
         """Teams fill the cores, and nothing is set for workers that are not started."""
         values = dict(choice)
-        idle = {"cpu": {"streams"}, "gpu": {"cores", "team"}}.get(str(values.get("devices")), set())
-        return int(values.get("cores", self.cores)) % int(values.get("team", 1)) == 0 and not idle & values.keys()
+        devices, team = values.get("devices"), int(values.get("team", 1))
+        if devices == "gpu":
+            return "cores" not in values and team == 1
+        return int(values.get("cores", self.cores)) % team == 0 and not (devices == "cpu" and "streams" in values)
 
     def everything(self) -> list[Choice]:
         names = [axis.name for axis in self.axes]

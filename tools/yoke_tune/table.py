@@ -37,8 +37,9 @@ class Kind:
         with self.file.with_name(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             kinds = self._stored()
-            sizes = set(self.install) - {point["size"]}
-            others = [old for old in kinds.get(self.name, []) if old["size"] in sizes and old["work"] != point["work"]]
+            others = [
+                old for old in kinds.get(self.name, []) if all(old[key] != point[key] for key in ("size", "work"))
+            ]
             kinds[self.name] = sorted([*others, point], key=lambda each: each["work"])
             head = {"format": FORMAT, "program": self.program.name, "stamp": self.stamp, "constants": constants}
             write_whole(self.file, _readable(head, kinds))

@@ -7,17 +7,20 @@ import os
 import time
 from typing import Any
 
+from .contests import CLEAR_GAIN, Race, beats_default, heats
 from .job import Entrant, Job, OutOfTime, typical
 from .progress import Progress
 from .search import SEARCHES, Search
 from .space import DEFAULT, Choice, Space, described
-from .table import Kind
+from .table import Kind, Point
 
 Row = dict[str, Any]
 
 INSTALL_SHARE = 0.8  # of a kind's time; the rest is for validation
 SEARCH_SHARE = 0.6  # of a size's time; the rest is for confirming the winner
-SAMPLES = 5  # behind a stored time, if there is time for them
+SAMPLES, SAMPLING_S = 9, 1  # the times behind a stored one, and the most seconds to spend on making them so many
+VALIDATING_S, CHECKING_S = 0.5, 2  # for the rounds of a race beyond its assured ones
+QUICKEST_GPU_START_S = 0.1
 
 
 def share_of(end_s: float, fraction: float) -> float:
@@ -36,6 +39,17 @@ def _ms(seconds: float) -> str:
 
 
 @dataclasses.dataclass
+class Outcome:
+    fastest: Choice  # apart from the default
+    winner: Choice  # the fastest if it clearly beats the default, or else the default
+    row: Row
+
+    @property
+    def caveat(self) -> str:
+        return "" if self.row["complete"] else " (search cut short)"
+
+
+@dataclasses.dataclass
 class Tuner:
     kind: Kind
     method: str
@@ -44,11 +58,7 @@ class Tuner:
     end_s: float  # of the whole budget
     progress: Progress
     rows: list[Row]  # takes the results
-
-    def __post_init__(self) -> None:
-        held = os.environ.get("STARPU_NCUDA") == "0"
-        self.space = Space(self.kind.parameters, self.kind.stamp["cores"], 0 if held else self.kind.stamp["gpus"])
-        self.smaller: Choice | None = None
+    smaller: dict[str, Choice] = dataclasses.field(default_factory=dict)  # each method's winner at the size before
 
     def warm_up(self) -> float:
         """Lets the scheduler's models learn the largest size, and returns the wall time of that run."""
@@ -58,70 +68,94 @@ class Tuner:
 
     def tune(self, until_s: float) -> None:
         """Every size gets at least its default timed, unless the whole budget runs out."""
-        install_until_s = share_of(until_s, INSTALL_SHARE)
+        install_until_s = share_of(until_s, INSTALL_SHARE if self.kind.validate else 1)
         for index, size in enumerate(self.kind.install):
             self._install(size, share_of(install_until_s, _smallest_of(len(self.kind.install) - index)))
-        for index, size in enumerate(self.kind.validate):
-            size_until_s = share_of(until_s, _smallest_of(len(self.kind.validate) - index))
-            self._validate(self._job(size), size, {}, 1, size_until_s)
+        for size in self.kind.validate:
+            job = self._job(size)
+            job.run(DEFAULT)
+            self._validate(job, size, None, 1, min(until_s, time.monotonic() + VALIDATING_S))
 
     def check(self, until_s: float) -> None:
         """Searches the validation sizes afresh, from the smallest, as long as there is time to do so in full."""
         for size in self.kind.validate:
             job = self._job(size)
-            best, search = self._search(job, until_s, until_s)
-            self._validate(job, size, {"best": best}, 3, until_s, search)
-            if not search["complete"]:
+            outcome = self._search(job, self.method, until_s, until_s)
+            if self.method == "exhaustive" and outcome.row["complete"]:
+                guided = self._search(self._job(size), "guided", until_s, until_s)
+                outcome.row["guided"] = guided.row
+            self._validate(job, size, outcome, 3, min(until_s, time.monotonic() + CHECKING_S))
+            if not outcome.row["complete"]:
                 return
 
     def _job(self, size: int) -> Job:
         what = f"{self.kind} {size}"
         return Job(self.kind.program, self.kind.arguments(size), self.end_s, lambda: self.progress.show(what))
 
-    def _search(self, job: Job, search_until_s: float, until_s: float) -> tuple[Choice, Row]:
+    def _space(self, job: Job) -> Space:
+        """The default must have run. GPUs are not tried for a job that ends before one could have started."""
+        present = self.kind.stamp["gpus"] > 0 and os.environ.get("STARPU_NCUDA") != "0"
+        start_s = max(QUICKEST_GPU_START_S, self.fit.get("constants", {}).get("hybrid.start_s", 0))
+        gpus = present and (job.on_gpu(DEFAULT) or job.cost_s(DEFAULT) > start_s)
+        return Space(self.kind.parameters, self.kind.stamp["cores"], job.ways[DEFAULT].get("team", 1), gpus)
+
+    def _search(self, job: Job, method: str, search_until_s: float, until_s: float) -> Outcome:
         begin_s = time.monotonic()
         job.run(DEFAULT)
-        complete = False
+        space, complete = self._space(job), False
         with contextlib.suppress(OutOfTime):
-            search = Search(job, self.space, search_until_s, self.tolerance, self.smaller, self._modelled(job.work))
-            SEARCHES[self.method](search)
+            modelled = self._modelled(space, job.work)
+            SEARCHES[method](Search(job, space, search_until_s, self.tolerance, self.smaller.get(method), modelled))
             complete = True
-        self.smaller = job.confirm(3 if self.method == "exhaustive" else 1, until_s)
+        others = (choice for choice in job.times if choice and job.ways.get(choice) != job.ways[DEFAULT])
+        field = sorted((choice for choice in others if math.isfinite(job.cost_s(choice))), key=job.cost_s)
+        if method != "exhaustive":
+            field = [choice for choice in field[:2] if job.cost_s(choice) * CLEAR_GAIN < job.cost_s(DEFAULT)]
+        fastest = heats(job, field[:8], until_s)
+        winner = self.smaller[method] = fastest if fastest and beats_default(job, fastest, until_s) else DEFAULT
         runs, search_s = sum(map(len, job.times.values())), time.monotonic() - begin_s
-        return self.smaller, {"choice": dict(self.smaller), "runs": runs, "search_s": search_s, "complete": complete}
+        return Outcome(
+            fastest, winner, {"choice": dict(winner), "runs": runs, "search_s": search_s, "complete": complete}
+        )
 
-    def _modelled(self, work: float) -> Choice:
+    def _modelled(self, space: Space, work: float) -> Choice:
         rows = self.fit.get(self.kind.program.name.removeprefix("yoke-"))
         if not rows:
             return DEFAULT
         row = min(rows, key=lambda row: abs(math.log(row["work"] / work)))
-        wanted = self.space.moved(DEFAULT, cores=row["workers"] * row["team"], team=row["team"])
-        return wanted if wanted in self.space.everything() else DEFAULT
+        wanted = space.moved(DEFAULT, cores=row["workers"] * row["team"], team=row["team"])
+        return wanted if wanted in space.everything() else DEFAULT
 
     def _install(self, size: int, until_s: float) -> None:
         job = self._job(size)
-        best, search = self._search(job, share_of(until_s, SEARCH_SHARE), until_s)
-        job.race([best], 0, SAMPLES - len(job.times[best]), until_s)
-        row = {"default_s": job.best_s(DEFAULT), "tuned_s": job.best_s(best), "median_s": typical(job.times[best])}
-        point = {"size": size, "work": job.work, "compute_s": float(f"{row['median_s']:.4g}"), **dict(best)}
+        outcome = self._search(job, self.method, share_of(until_s, SEARCH_SHARE), until_s)
+        winner, until_s = outcome.winner, min(until_s, time.monotonic() + SAMPLING_S)
+        while len(job.times[winner]) < SAMPLES and time.monotonic() + job.wall_s < until_s:
+            job.run(winner)
+        median_s = typical(job.times[winner])
+        point: Point = {"size": size, "work": job.work, "compute_s": float(f"{median_s:.4g}"), **dict(winner)}
+        if winner and job.on_gpu(winner):
+            point.setdefault("devices", "all")
+        way = job.ways[DEFAULT]
+        if defaults := {name: way[name] for name, usual in (("team", 1), ("gpu", False)) if way.get(name, 1) != usual}:
+            point["defaults"] = defaults
         self.kind.store(point, self.fit.get("constants", {}))
-        remark = described(best) + ("" if search["complete"] else " (search cut short)")
-        self._record("install", size, row | search, remark)
+        row = {"default_s": job.cost_s(DEFAULT), "tuned_s": job.cost_s(winner), "median_s": median_s}
+        self._record("install", size, row | outcome.row, f"{described(winner)}{outcome.caveat}")
 
-    def _validate(
-        self, job: Job, size: int, found: dict[str, Choice], rounds: int, until_s: float, search: Row | None = None
-    ) -> None:
-        """Races the program as it now runs by itself against its default, and against what a search has `found`."""
-        entrants: dict[str, Entrant] = {"tuned": None, "default": DEFAULT, **found}
-        times = job.race(entrants.values(), rounds, rounds + 2, until_s)
-        row = {f"{name}_s": min(job.pooled(times, entrant)) for name, entrant in entrants.items()}
-        row["median_s"] = typical(job.pooled(times, None))
-        remark = f"predicted {job.predicted_s / row['median_s'] - 1:+.0%}"
-        for name, choice in found.items():
-            remark += f"; {name} found {_ms(row[f'{name}_s']).strip()}: {described(choice)}"
-        if search and not search["complete"]:
-            remark += " (search cut short)"
-        self._record("validate", size, {**row, "predicted_s": job.predicted_s, **(search or {})}, remark)
+    def _validate(self, job: Job, size: int, found: Outcome | None, assured: int, until_s: float) -> None:
+        """Races the program as it now runs by itself against its default, and against what a search has found."""
+        entrants: dict[str, Entrant] = {"tuned": None, "default": DEFAULT} | ({"best": found.fastest} if found else {})
+        job.run(None)
+        race = Race(job, list(entrants.values()), assured, until_s)
+        row: Row = {f"{name}_s": race.cost_s(entrant) for name, entrant in entrants.items()}
+        row |= {"median_s": race.median_s(), "predicted_s": job.predicted_s}
+        row |= {"rounds": len(race.rounds), "standard_error": race.error}
+        remark = f"predicted {job.predicted_s / race.median_s() - 1:+.0%}"
+        if found:
+            row |= {**found.row, "best": dict(found.fastest)}
+            remark += f"; best found {_ms(row['best_s']).strip()}: {described(found.fastest)}{found.caveat}"
+        self._record("validate", size, row, remark)
 
     def _record(self, phase: str, size: int, row: Row, remark: str) -> None:
         self.rows.append(
