@@ -104,7 +104,23 @@ YOKE_KERNEL void mcsolve_gather(MCSOLVE_PARAMETERS)
         yoke_atomic_add_64(total_steps, runner.steps);
 }
 
-/* A group has a row of the scratch space for its sums, of which thread t owns columns t, t + THREADS, ... */
+/* Of the threads that have posted one state, the first adds the weights of all. */
+YOKE_INLINE void scatter_visits(YOKE_LOCAL const struct board *board, uint32_t posters, YOKE_GLOBAL double *sums)
+{
+    const uint32_t thread = yoke_thread(), state = board->states[thread];
+    bool first = thread < posters;
+    double sum = 0;
+
+    for (uint32_t i = 0; i < (thread < posters ? posters : 0); i++)
+        if (board->states[i] == state) {
+            sum += board->weights[i];
+            first &= i >= thread;
+        }
+    if (first && sum != 0)
+        sums[state] += sum;
+}
+
+/* A group has a row of the scratch space for its sums. */
 YOKE_KERNEL void mcsolve_scatter(MCSOLVE_PARAMETERS)
 {
     YOKE_SHARED struct board board;
@@ -125,9 +141,7 @@ YOKE_KERNEL void mcsolve_scatter(MCSOLVE_PARAMETERS)
             begin(&runner, batch, &board);
             for (bool more = true; more;) {
                 more = post(&runner, batch, args, states, jumps, points, &board);
-                for (int i = 0; i < THREADS; i++)
-                    if (board.states[i] % THREADS == thread && board.weights[i] != 0)
-                        sums[board.states[i]] += board.weights[i];
+                scatter_visits(&board, min(batch.count, (uint32_t)THREADS), sums);
                 yoke_barrier();
             }
             for (int64_t c = thread; c < tile.columns; c += THREADS) {

@@ -73,6 +73,7 @@ static const yoke_codelet walk = {
 enum {
     ENOUGH_STARTS = 1024, /* to keep the workers busy without dividing the chains of any */
     ENOUGH_UNITS = 16384,
+    GPU_UNITS = 4096, /* in a task, so that several waves of groups fill a GPU */
     SLICE_CHAINS = 2048,
     MAX_SPARE_DOUBLES = 1 << 24, /* in the results of parts, and in a worker's scratch space */
 };
@@ -128,6 +129,13 @@ static yoke_status share_tables(yoke_runtime *runtime, const mcsolve_packed *pac
     return yoke_array_share(runtime, packed->sources, packed->source_count, sizeof(double), &arrays[MCSOLVE_SOURCES]);
 }
 
+static int64_t tile_multiple(const yoke_runtime *runtime, const yoke_layout *layout)
+{
+    const int64_t gpus = yoke_workforce_of(runtime).gpus;
+    const int64_t most = yoke_min(GPU_UNITS, yoke_divide_up(MAX_SPARE_DOUBLES, layout->tile_columns));
+    return gpus > 0 ? yoke_min(most, yoke_divide_up(layout->rows, gpus)) : 1;
+}
+
 static yoke_status prepare(yoke_runtime *runtime, void *context)
 {
     struct run *run = context;
@@ -139,7 +147,8 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
                            .element_bytes = sizeof(double),
                            .tile_columns = yoke_divide_up(args->width, blocks),
                            .ownership = YOKE_CYCLIC };
-    layout.tile_rows = yoke_tile_size(runtime, units, unit_work(args, layout.tile_columns), 1);
+    layout.tile_rows =
+        yoke_tile_size(runtime, units, unit_work(args, layout.tile_columns), tile_multiple(runtime, &layout));
 
     if (yoke_rank(runtime) == 0) {
         const bool whole = args->parts == 1;

@@ -4,6 +4,8 @@
 
 #include "generator.h"
 
+#include <yoke/graph.h>
+
 enum { QMC_BLOCK_MULTIPLE = 64, QMC_LINE_BYTES = 64 };
 
 /* A block fits the first cache if it can, but has enough points to repay the visit to each dimension's tables. */
@@ -43,10 +45,15 @@ static inline double qmc_coordinate_work(int kind)
     return kind == QMC_SOBOL ? 4 : 12;
 }
 
-/* Tiles are multiples of so many points. MT19937 jumps to the start of each, which only a long stretch repays. */
-static inline int64_t qmc_tile_multiple(const struct qmc_tables *tables)
+/* Tiles are multiples of so many points. MT19937 jumps to the start of each, which only a long stretch repays. A GPU
+ * is so much faster here than its nominal rate that its tiles need a floor too, of `gpu_coordinates`. */
+static inline int64_t qmc_tile_multiple(const yoke_runtime *runtime, const struct qmc_tables *tables,
+                                        int64_t gpu_coordinates)
 {
-    return tables->kind == QMC_MT19937 ? yoke_divide_up(1 << 23, tables->dimensions) : QMC_BLOCK_MULTIPLE;
+    const bool jumps = tables->kind == QMC_MT19937, on_gpu = gpu_coordinates > 0 && yoke_workforce_of(runtime).gpus > 0;
+    const int64_t coordinates = jumps ? 1 << (on_gpu ? 30 : 23) : on_gpu ? gpu_coordinates : 1;
+
+    return yoke_divide_up(coordinates, (int64_t)tables->dimensions * QMC_BLOCK_MULTIPLE) * QMC_BLOCK_MULTIPLE;
 }
 
 /* The same consideration for the groups of a device. */

@@ -144,6 +144,16 @@ YOKE_INLINE double halton_image(YOKE_GLOBAL const struct qmc_tables *tables,
     return (double)(int32_t)halton_take_digit(radix, &product);
 }
 
+YOKE_INLINE double halton_inverse(YOKE_GLOBAL const struct qmc_tables *tables,
+                                  YOKE_GLOBAL const struct halton_radix *radix, uint64_t number)
+{
+    double value = 0;
+
+    for (double weight = radix->inverse; number; weight *= radix->inverse)
+        value += yoke_product(halton_image(tables, radix, halton_take_digit(radix, &number)), weight);
+    return value;
+}
+
 /* Moves the cursor on by `steps`. */
 YOKE_INLINE void halton_advance(YOKE_GLOBAL const struct qmc_tables *tables, int dimension,
                                 struct halton_cursor *cursor, uint64_t steps)
@@ -162,10 +172,7 @@ YOKE_INLINE void halton_advance(YOKE_GLOBAL const struct qmc_tables *tables, int
         cursor->lower -= square;
         cursor->upper++;
     }
-    cursor->upper_value = 0;
-    double weight = radix->inverse;
-    for (uint64_t rest = cursor->upper; rest; weight *= radix->inverse)
-        cursor->upper_value += yoke_product(halton_image(tables, radix, halton_take_digit(radix, &rest)), weight);
+    cursor->upper_value = halton_inverse(tables, radix, cursor->upper);
 }
 
 /* A scrambled start is at least 1, and the sum with the index does not wrap, so some digit is not 0. */

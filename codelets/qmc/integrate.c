@@ -89,8 +89,10 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     struct integrate_args *whole = &run->whole.common;
     const int64_t tally_bytes = qmc_tally_count(whole) * (int64_t)sizeof(struct qmc_tally);
     const int64_t most_tiles = yoke_rank_count(runtime) * yoke_max(TALLY_BYTES_PER_RANK / tally_bytes, 256);
+    const int64_t multiple =
+        qmc_tile_multiple(runtime, run->tables, INT64_C(1) << (whole->kind == QMC_SOBOL ? 33 : 31));
 
-    run->tile_points = yoke_max(yoke_tile_size(runtime, whole->end, point_work(whole), qmc_tile_multiple(run->tables)),
+    run->tile_points = yoke_max(yoke_tile_size(runtime, whole->end, point_work(whole), multiple),
                                 yoke_divide_up(whole->end, most_tiles));
     const yoke_layout layout = { .rows = yoke_divide_up(whole->end, run->tile_points),
                                  .columns = qmc_tally_count(whole),

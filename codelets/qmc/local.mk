@@ -12,7 +12,7 @@ codelets/qmc/joe_kuo.c: $(SOBOL_TABLE)
 	    -e 's/.*sobol_minit\[.*/const unsigned short joe_kuo_initials[] = {/' -e p $(SOBOL_TABLE) >$@.new && mv $@.new $@
 kernel_sources += codelets/qmc/mt_kernel.c codelets/qmc/mt.h codelets/qmc/mt_recurrence.h codelets/qmc/mt_jump.h \
     codelets/qmc/mt_points_kernel.c
-EXTRA_DIST += codelets/qmc/mt_device.h
+EXTRA_DIST += codelets/qmc/halton_device.h codelets/qmc/mt_device.h
 
 pkginclude_HEADERS += codelets/qmc/qmc.h
 algorithm_sources += codelets/qmc/blocks.h codelets/qmc/points.c codelets/qmc/points_task.h codelets/qmc/integrate.c \

@@ -32,8 +32,7 @@ YOKE_INLINE mt_group mt_group_start(YOKE_LOCAL uint32_t *space, uint64_t seed, u
 
     yoke_barrier();
     mt_seed(space, seed, replicate);
-    if (point)
-        mt_jump(space, point, dimensions);
+    mt_jump(space, point, dimensions); /* even by 0: PoCL would compile all that follows a conditional barrier twice */
     return mt;
 }
 

@@ -11,7 +11,9 @@ enum {
     MOST_TILE_DOUBLES = 1 << 27,     /* of a tile that is stored, so that it fits a message */
     DEVICE_BUFFER_DOUBLES = 1 << 24, /* more than a GPU's cache holds, so dropped points do reach its memory */
     DEVICE_THREADS = 1 << 18,
-    THREAD_POINTS = 32, /* at least, to repay a thread's start */
+    THREAD_POINTS = 32,         /* at least, to repay a thread's start */
+    HALTON_SET = 128,           /* threads that write side by side */
+    GPU_TILE_DOUBLES = 1 << 28, /* of dropped points; stored ones wait for the bus, and do better in small tiles */
 };
 
 /* ---- The codelets ---- */
@@ -49,9 +51,11 @@ static yoke_status launch(const yoke_task *task)
     if (args.kind == QMC_MT19937)
         return yoke_launch(task, "qmc_mt_points", qmc_mt_groups(args.count, args.dimensions), POINTS_THREADS);
 
-    args.row_step = power_of_two_within(yoke_min(DEVICE_THREADS / args.dimensions, args.count / THREAD_POINTS));
+    const int64_t lanes = power_of_two_within(yoke_min(DEVICE_THREADS / args.dimensions, args.count / THREAD_POINTS));
+    args.row_step = args.kind == QMC_SOBOL ? lanes : power_of_two_within(yoke_min(lanes, HALTON_SET / args.dimensions));
+    args.stretch_rows = yoke_divide_up(args.count, lanes) * args.row_step;
     return yoke_launch_with(task, &args, args.kind == QMC_SOBOL ? "qmc_sobol_points" : "qmc_halton_points",
-                            yoke_divide_up(args.row_step * args.dimensions, POINTS_THREADS), POINTS_THREADS);
+                            yoke_divide_up(lanes * args.dimensions, POINTS_THREADS), POINTS_THREADS);
 }
 
 #define POINTS_CODELET(title, output)                                                                                  \
@@ -99,9 +103,10 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     struct run *run = context;
     const struct points_args *whole = &run->whole;
     const double point_work = whole->dimensions * qmc_coordinate_work(whole->kind);
+    const int64_t multiple = qmc_tile_multiple(runtime, run->tables, whole->dropped ? GPU_TILE_DOUBLES : 0);
 
-    run->tile_points = yoke_max(yoke_tile_size(runtime, whole->count, point_work, qmc_tile_multiple(run->tables)),
-                                yoke_divide_up(whole->count, MOST_TILES));
+    run->tile_points =
+        yoke_max(yoke_tile_size(runtime, whole->count, point_work, multiple), yoke_divide_up(whole->count, MOST_TILES));
     YOKE_TRY(prepare_output(runtime, run));
 
     const yoke_layout checksums = { .rows = yoke_divide_up(whole->count, run->tile_points),

@@ -14,6 +14,7 @@ struct points_args {
     int64_t count;
     int64_t row_mask;     /* a device writes point i to row i & row_mask */
     int64_t row_step;     /* between the points of one device thread: a power of two */
+    int64_t stretch_rows; /* for Halton: the points that row_step x dimensions threads share */
     int64_t member_bytes; /* of scratch space */
     int32_t kind, dimensions, dropped;
 };

@@ -3,7 +3,7 @@
  * A group takes consecutive positions, and leaves a tally for each stage that they meet, at slots[group + the tally's
  * number]. Both numbers only grow along the positions, so no slot is used twice. A second kernel joins them.
  */
-#include "coordinates.h"
+#include "halton_device.h"
 #include "integrate_task.h"
 #include "mt_device.h"
 
@@ -17,7 +17,17 @@
     struct integrate_args args, yoke_shapes shapes, YOKE_GLOBAL struct qmc_tally *tallies,                             \
         YOKE_GLOBAL const struct qmc_tables *tables, YOKE_GLOBAL struct qmc_tally *slots
 
-enum { RUN = INTEGRATE_THREAD_POINTS, SWEEP = INTEGRATE_THREADS * RUN };
+/* CUDA keeps a run in registers only if its loops are unrolled. PoCL would take many seconds to compile the long ones.
+ */
+#ifdef __OPENCL_VERSION__
+#define UNROLL_RUN
+#else
+#define UNROLL_RUN YOKE_UNROLL_FULLY
+#endif
+
+/* A group takes a sweep of consecutive points at a time, and each thread a run of them, a chunk of dimensions at a
+ * time. */
+enum { CHUNK = 64, RUN = INTEGRATE_THREAD_POINTS, SWEEP = INTEGRATE_THREADS * RUN };
 
 /* ---- The integrands ---- */
 
@@ -65,20 +75,19 @@ YOKE_INLINE void count_in(struct integrate_args args, struct qmc_tally *tally, s
     *tally = qmc_join(*tally, one);
 }
 
-/* Counts those of a thread's run that lie in the stretch. The sweep begins `done` points into that, perhaps before it.
- */
-YOKE_INLINE void count_run_in(struct integrate_args args, struct qmc_tally *tally, const struct partial *run,
-                              int64_t done, int64_t count)
+/* Where in its sweep point i of this thread's run lies. Halton's neighbours share the lines of its tables. */
+YOKE_INLINE int place_in_sweep(int kind, int i)
 {
-    const int from = (int)yoke_max(-done, 0) - yoke_thread() * RUN;
-    const int to = (int)yoke_min(count - done, SWEEP) - yoke_thread() * RUN;
+    return kind == QMC_SOBOL ? yoke_thread() * RUN + i : i * INTEGRATE_THREADS + yoke_thread();
+}
 
-    /* CUDA keeps the run in registers only if this is unrolled. PoCL would take many seconds to compile that. */
-#ifndef __OPENCL_VERSION__
-    YOKE_UNROLL_FULLY
-#endif
+/* Counts those of a thread's run whose places lie from `from` up to `to`. */
+YOKE_INLINE void count_run_in(struct integrate_args args, int kind, struct qmc_tally *tally, const struct partial *run,
+                              int from, int to)
+{
+    UNROLL_RUN
     for (int i = 0; i < RUN; i++)
-        if (i >= from && i < to)
+        if (place_in_sweep(kind, i) >= from && place_in_sweep(kind, i) < to)
             count_in(args, tally, run[i]);
 }
 
@@ -125,10 +134,10 @@ YOKE_KERNEL void qmc_fold_tallies(INTEGRATE_PARAMETERS)
 /* A sweep's indices differ in three hexadecimal digits, of which the thread's number gives the upper two. For a chunk
  * of the dimensions, the group keeps the word of the sweep's first point, what each value of those two digits changes
  * in it, and the four direction numbers that step through the last. A coordinate then costs one exclusive or. */
-enum { CHUNK = 64, STEPS_AT = 0, MIDDLE_AT = 4, UPPER_AT = 20, FIRST_AT = 36, CHUNK_WORDS = 37 };
+enum { STEPS_AT = 0, MIDDLE_AT = 4, UPPER_AT = 20, FIRST_AT = 36, CHUNK_WORDS = 37 };
 
 /* If `kept`, the chunk is that of the sweep before, and only its first point moves. */
-YOKE_INLINE void load_chunk(YOKE_LOCAL uint64_t *chunk, YOKE_GLOBAL const struct qmc_tables *tables, int replicate,
+YOKE_INLINE void load_sobol(YOKE_LOCAL uint64_t *chunk, YOKE_GLOBAL const struct qmc_tables *tables, int replicate,
                             uint64_t index, int first, int width, bool kept)
 {
     const int thread = yoke_thread();
@@ -150,7 +159,7 @@ YOKE_INLINE void load_chunk(YOKE_LOCAL uint64_t *chunk, YOKE_GLOBAL const struct
     yoke_barrier();
 }
 
-YOKE_INLINE void multiply_by_chunk(YOKE_LOCAL const uint64_t *chunk, int width, int integrand, double offset,
+YOKE_INLINE void multiply_by_sobol(YOKE_LOCAL const uint64_t *chunk, int width, int integrand, double offset,
                                    struct partial *run)
 {
     for (int j = 0; j < width; j++, chunk += CHUNK_WORDS) {
@@ -165,44 +174,87 @@ YOKE_INLINE void multiply_by_chunk(YOKE_LOCAL const uint64_t *chunk, int width, 
     }
 }
 
-/* Gives each integrand its own loop. */
-YOKE_INLINE void multiply_by_sobol(YOKE_LOCAL const uint64_t *chunk, int width, int integrand, double offset,
-                                   struct partial *run)
-{
-    if (integrand == QMC_F1)
-        multiply_by_chunk(chunk, width, QMC_F1, offset, run);
-    else if (integrand == QMC_F2)
-        multiply_by_chunk(chunk, width, QMC_F2, offset, run);
-    else if (integrand == QMC_F3)
-        multiply_by_chunk(chunk, width, QMC_F3, offset, run);
-    else
-        multiply_by_chunk(chunk, width, QMC_F4, offset, run);
-}
-
 /* ---- Halton ---- */
 
-YOKE_INLINE void multiply_by_halton(struct integrate_args args, YOKE_GLOBAL const struct qmc_tables *tables,
-                                    int replicate, uint64_t index, struct partial *run)
-{
-    for (int j = 0; j < args.dimensions; j++) {
-        struct halton_cursor cursor = halton_start(tables, replicate, index, j);
+/* No radix is below 41, so the digits before the last two take at most so many values in a sweep. */
+enum { UPPERS = (SWEEP - 2) / (41 * 41) + 2 };
 
-        for (int i = 0; i < RUN; i++) {
-            run[i].product *= factor(args.integrand, halton_value(tables, j, cursor));
-            halton_advance(tables, j, &cursor, 1);
+/* What the group keeps of each dimension of a chunk. */
+struct halton_sweep {
+    uint64_t lower; /* of the first point */
+    struct halton_digits step;
+    double upper_values[UPPERS];
+};
+
+YOKE_INLINE void load_halton(YOKE_LOCAL struct halton_sweep *chunk, YOKE_GLOBAL const struct qmc_tables *tables,
+                             int replicate, uint64_t index, int first, int width)
+{
+    yoke_barrier();
+    for (int i = yoke_thread(); i < width * UPPERS; i += INTEGRATE_THREADS) {
+        const int j = i / UPPERS, carries = i % UPPERS;
+        YOKE_GLOBAL const struct halton_radix *radix = halton_radix_of(tables, first + j);
+        const struct halton_cursor cursor = halton_start(tables, replicate, index, first + j);
+        uint64_t step = INTEGRATE_THREADS;
+
+        chunk[j].upper_values[carries] = halton_inverse(tables, radix, cursor.upper + carries);
+        if (carries == 0) {
+            chunk[j].lower = cursor.lower;
+            chunk[j].step = halton_take_digits(radix, &step);
         }
-        rescale(args.integrand, j, run, RUN);
+    }
+    yoke_barrier();
+}
+
+YOKE_INLINE void multiply_by_halton(YOKE_LOCAL const struct halton_sweep *chunk,
+                                    YOKE_GLOBAL const struct qmc_tables *tables, int first, int width, int integrand,
+                                    struct partial *run)
+{
+    for (int j = 0; j < width; j++, chunk++) {
+        const struct halton_radix radix = *halton_radix_of(tables, first + j);
+        const struct halton_digits step = chunk->step;
+        uint64_t number = chunk->lower + yoke_thread();
+        struct halton_digits digits = halton_take_digits(halton_radix_of(tables, first + j), &number);
+        YOKE_LOCAL const double *upper_value = chunk->upper_values + (int)number;
+
+        UNROLL_RUN
+        for (int i = 0; i < RUN; i++) {
+            run[i].product *= factor(integrand, halton_finish(tables, radix, digits, *upper_value));
+            upper_value += halton_add(radix, &digits, step);
+        }
+        rescale(integrand, j, run, RUN);
     }
 }
 
-/* ---- Either: sweeps begin at multiples of their size, and each thread takes a run of consecutive points ---- */
+/* ---- Either: sweeps begin at multiples of their size ---- */
+
+YOKE_INLINE void multiply_as(int kind, int integrand, YOKE_LOCAL const void *chunk,
+                             YOKE_GLOBAL const struct qmc_tables *tables, int first, int width, struct partial *run)
+{
+    if (kind == QMC_SOBOL)
+        multiply_by_sobol((YOKE_LOCAL const uint64_t *)chunk, width, integrand, sobol_offset(tables), run);
+    else
+        multiply_by_halton((YOKE_LOCAL const struct halton_sweep *)chunk, tables, first, width, integrand, run);
+}
+
+/* Gives each integrand its own loop. */
+YOKE_INLINE void multiply(int kind, int integrand, YOKE_LOCAL const void *chunk,
+                          YOKE_GLOBAL const struct qmc_tables *tables, int first, int width, struct partial *run)
+{
+    if (integrand == QMC_F1)
+        multiply_as(kind, QMC_F1, chunk, tables, first, width, run);
+    else if (integrand == QMC_F2)
+        multiply_as(kind, QMC_F2, chunk, tables, first, width, run);
+    else if (integrand == QMC_F3)
+        multiply_as(kind, QMC_F3, chunk, tables, first, width, run);
+    else
+        multiply_as(kind, QMC_F4, chunk, tables, first, width, run);
+}
 
 YOKE_INLINE void integrate_sweeps(struct integrate_args args, int kind, YOKE_GLOBAL const struct qmc_tables *tables,
-                                  YOKE_LOCAL uint64_t *chunk, YOKE_LOCAL struct qmc_tally *space,
+                                  YOKE_LOCAL void *chunk, YOKE_LOCAL struct qmc_tally *space,
                                   YOKE_GLOBAL struct qmc_tally *slots)
 {
     const int64_t end = group_begin(args, yoke_group() + 1);
-    const double offset = sobol_offset(tables);
 
     for (int64_t position = group_begin(args, yoke_group()); position < end;) {
         const struct qmc_stretch stretch = qmc_stretch_at(args, position, end);
@@ -210,8 +262,8 @@ YOKE_INLINE void integrate_sweeps(struct integrate_args args, int kind, YOKE_GLO
 
         for (int64_t done = -(int64_t)(stretch.index % SWEEP); done < stretch.count; done += SWEEP) {
             const uint64_t index = stretch.index + done;
-            const int64_t own = done + yoke_thread() * RUN;
-            const bool needed = own + RUN > 0 && own < stretch.count;
+            const int from = (int)yoke_max(-done, 0), to = (int)yoke_min(stretch.count - done, SWEEP);
+            const bool needed = place_in_sweep(kind, RUN - 1) >= from && place_in_sweep(kind, 0) < to;
             struct partial run[RUN];
 
             YOKE_UNROLL_FULLY
@@ -219,14 +271,17 @@ YOKE_INLINE void integrate_sweeps(struct integrate_args args, int kind, YOKE_GLO
                 run[i].product = 1;
                 run[i].exponent = 0;
             }
-            if (kind == QMC_HALTON && needed)
-                multiply_by_halton(args, tables, stretch.replicate, index + yoke_thread() * RUN, run);
-            for (int first = 0; kind == QMC_SOBOL && first < args.dimensions; first += CHUNK) {
+            for (int first = 0; first < args.dimensions; first += CHUNK) {
                 const int width = (int)yoke_min(CHUNK, args.dimensions - first);
-                load_chunk(chunk, tables, stretch.replicate, index, first, width, done > 0 && args.dimensions <= CHUNK);
-                multiply_by_sobol(chunk, needed ? width : 0, args.integrand, offset, run);
+                if (kind == QMC_SOBOL)
+                    load_sobol((YOKE_LOCAL uint64_t *)chunk, tables, stretch.replicate, index, first, width,
+                               done > 0 && args.dimensions <= CHUNK);
+                else
+                    load_halton((YOKE_LOCAL struct halton_sweep *)chunk, tables, stretch.replicate, index, first,
+                                width);
+                multiply(kind, args.integrand, chunk, tables, first, needed ? width : 0, run);
             }
-            count_run_in(args, &tally, run, done, stretch.count);
+            count_run_in(args, kind, &tally, run, from, to);
         }
         write_tally(space, tally, &slots[yoke_group() + stretch.tally]);
         position += stretch.count;
@@ -240,16 +295,22 @@ YOKE_KERNEL void YOKE_OCCUPANCY(INTEGRATE_THREADS, 2) qmc_sobol_integrate(INTEGR
     integrate_sweeps(args, QMC_SOBOL, tables, chunk, space, slots);
 }
 
-YOKE_KERNEL void qmc_halton_integrate(INTEGRATE_PARAMETERS)
+YOKE_KERNEL void YOKE_OCCUPANCY(INTEGRATE_THREADS, 2) qmc_halton_integrate(INTEGRATE_PARAMETERS)
 {
+    YOKE_SHARED struct halton_sweep chunk[CHUNK];
     YOKE_SHARED struct qmc_tally space[INTEGRATE_THREADS];
-    integrate_sweeps(args, QMC_HALTON, tables, 0, space, slots);
+    integrate_sweeps(args, QMC_HALTON, tables, chunk, space, slots);
 }
 
 /* ---- MT19937 ---- */
 
-/* The group makes as many whole points at a time as it can offer, or a part of one, and a thread takes each point. */
-YOKE_INLINE struct qmc_tally tally_mt(struct integrate_args args, mt_group *mt, int64_t count)
+/* Spreads the first factors of the points over the banks of the group's memory. */
+#define PADDED(i) ((i) + (i) / 16u)
+
+/* The group makes the factors of as many whole points at a time as it can offer, or of a part of one. Then a thread
+ * multiplies those of each point. */
+YOKE_INLINE struct qmc_tally tally_mt(struct integrate_args args, mt_group *mt, YOKE_LOCAL double *factors,
+                                      int64_t count)
 {
     const int most_points = (int)yoke_max(1, yoke_min(INTEGRATE_THREADS, MT_GROUP_DOUBLES / args.dimensions));
     struct qmc_tally tally = qmc_empty_tally();
@@ -262,8 +323,12 @@ YOKE_INLINE struct qmc_tally tally_mt(struct integrate_args args, mt_group *mt, 
             const int width = (int)yoke_min(MT_GROUP_DOUBLES, args.dimensions - first);
 
             mt_group_next(mt, points * width);
-            for (int j = 0; thread < points && j < width; j++) {
-                point.product *= factor(args.integrand, mt_group_double(mt, thread * width + j));
+            for (int i = thread; i < points * width; i += INTEGRATE_THREADS)
+                factors[PADDED(i)] = factor(args.integrand, mt_group_double(mt, i));
+            yoke_barrier();
+#pragma unroll 8
+            for (int j = 0; j < (thread < points ? width : 0); j++) {
+                point.product *= factors[PADDED(thread * width + j)];
                 rescale(args.integrand, j, &point, 1);
             }
         }
@@ -276,6 +341,7 @@ YOKE_INLINE struct qmc_tally tally_mt(struct integrate_args args, mt_group *mt, 
 YOKE_KERNEL void qmc_mt_integrate(INTEGRATE_PARAMETERS)
 {
     YOKE_SHARED uint32_t ring[MT_GROUP_WORDS];
+    YOKE_SHARED double factors[PADDED(MT_GROUP_DOUBLES)];
     YOKE_SHARED struct qmc_tally space[INTEGRATE_THREADS];
     const int64_t end = group_begin(args, yoke_group() + 1);
 
@@ -286,7 +352,7 @@ YOKE_KERNEL void qmc_mt_integrate(INTEGRATE_PARAMETERS)
 
         while (position < limit) {
             const struct qmc_stretch stretch = qmc_stretch_at(args, position, limit);
-            write_tally(space, tally_mt(args, &mt, stretch.count), &slots[yoke_group() + stretch.tally]);
+            write_tally(space, tally_mt(args, &mt, factors, stretch.count), &slots[yoke_group() + stretch.tally]);
             position += stretch.count;
         }
     }

@@ -1,6 +1,6 @@
-/* The cuda and opencl variants of yoke_qmc_points(). For Sobol and Halton a thread stays in one dimension, and the
- * launch covers row_step whole points, so that neighbouring threads write neighbouring doubles. */
-#include "coordinates.h"
+/* The cuda and opencl variants of yoke_qmc_points(). For Sobol and Halton a thread stays in one dimension, and
+ * consecutive threads cover row_step whole points, so that neighbouring threads write neighbouring doubles. */
+#include "halton_device.h"
 #include "mt_device.h"
 #include "points_task.h"
 
@@ -103,20 +103,38 @@ YOKE_KERNEL void YOKE_OCCUPANCY(POINTS_THREADS, 4) qmc_sobol_points(POINTS_PARAM
 
 /* ---- Halton ---- */
 
+/* Takes every row_step-th point from `row` up to `end`. */
+YOKE_INLINE uint64_t halton_steps(struct points_args args, YOKE_GLOBAL const struct qmc_tables *tables,
+                                  YOKE_GLOBAL double *out, int64_t row, int64_t end, int dimension)
+{
+    YOKE_GLOBAL const struct halton_radix *stored = halton_radix_of(tables, dimension);
+    const struct halton_radix radix = *stored;
+    struct halton_cursor cursor = halton_start(tables, 0, args.first + row * args.leap, dimension);
+    uint64_t upper_step = args.row_step * args.leap, sum = 0;
+    const struct halton_digits step = halton_take_digits(stored, &upper_step);
+    struct halton_digits digits = halton_take_digits(stored, &cursor.lower);
+
+    for (; row < end; row += args.row_step) {
+        sum += put(args, out, row, dimension, halton_finish(tables, radix, digits, cursor.upper_value));
+        const bool carry = halton_add(radix, &digits, step);
+        if (carry || upper_step) {
+            cursor.upper += upper_step + carry;
+            cursor.upper_value = halton_inverse(tables, stored, cursor.upper);
+        }
+    }
+    return sum;
+}
+
+/* Only short steps keep carries rare, so each set of threads has a stretch of its own. */
 YOKE_KERNEL void qmc_halton_points(POINTS_PARAMETERS)
 {
     YOKE_SHARED uint64_t of_group;
-    const int dimension = (int)yoke_global_thread() % args.dimensions;
-    int64_t row = (int)yoke_global_thread() / args.dimensions;
-    uint64_t sum = 0;
+    const int lane = (int)yoke_global_thread() / args.dimensions,
+              dimension = (int)yoke_global_thread() % args.dimensions;
+    const int64_t begin = lane / (int)args.row_step * args.stretch_rows;
+    const uint64_t sum = halton_steps(args, tables, out, begin + lane % (int)args.row_step,
+                                      yoke_min(begin + args.stretch_rows, args.count), dimension);
 
-    if (row < args.row_step) {
-        struct halton_cursor cursor = halton_start(tables, 0, args.first + row * args.leap, dimension);
-        for (; row < args.count; row += args.row_step) {
-            sum += put(args, out, row, dimension, halton_value(tables, dimension, cursor));
-            halton_advance(tables, dimension, &cursor, args.row_step * args.leap);
-        }
-    }
     add_to_checksum(checksum, &of_group, sum);
 }
 

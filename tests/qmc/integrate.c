@@ -98,7 +98,8 @@ static void points_equal_those_of_a_stream(void **state)
                   { 1, { 77, 1, 1 } },
                   { 3, { 5, 7, 9000 } },
                   { 2, { 3, 1000003, 2 } },
-                  { 301, { UINT64_MAX - 299, 1, 300 } } };
+                  { 301, { UINT64_MAX - 299, 1, 300 } },
+                  { 14, { 1000, 1, 7000 } } };
 
     for (int kind = YOKE_SOBOL; kind <= YOKE_MT19937; kind++)
         for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -136,7 +137,7 @@ static void every_stage_equals_a_plain_loop(void **state)
         int dimensions;
         uint64_t first;
         int64_t points;
-    } cases[] = { { 1, 0, 1 }, { 3, 0, 9001 }, { 70, 4000, 128 }, { 1100, 0, 5 } };
+    } cases[] = { { 1, 0, 1 }, { 3, 0, 9001 }, { 70, 4000, 128 }, { 1100, 0, 5 }, { 14, 3000, 6000 } };
 
     for (int kind = YOKE_SOBOL; kind <= YOKE_MT19937; kind++)
         for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

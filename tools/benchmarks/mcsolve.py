@@ -2,7 +2,7 @@
 
 import shutil
 
-from session import GPU_ONLY, ONE_CORE, PEERS, Session
+from session import ONE_CORE, PEERS, Session
 
 SIZE, ROW_ENTRIES, RIGHT_SIDES = 155331, 71, 100
 PEER_ROWS = 10000  # its rate is the same for all rows
@@ -51,6 +51,12 @@ def accuracy(session: Session) -> None:
 def run(session: Session) -> None:
     speed(session)
     accuracy(session)
-    if session.has_gpu:
-        rate = session.yoke(*system(), "--chains=1024", env=GPU_ONLY, runs=1).rate
-        session.record("155,331 rows, 1,024 chains a row, GPU", rate / 1e6, "M steps/s")
+
+
+def on_gpu(session: Session) -> None:
+    for what, job in (
+        ("155,331 rows, 100 right-hand sides, 1,024 chains a row", system()),
+        ("1,000,003 rows of 5 entries, B of width 1, 256 chains a row", [*system(1000003, 5, 1), "--chains=256"]),
+    ):
+        run = session.mixes(what, *job, "--repeat=3", cores=False)["GPU"]
+        session.record("the GPU alone, with the packing on one core", run.rate / 1e6, "M steps/s")

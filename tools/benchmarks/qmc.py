@@ -3,7 +3,7 @@
 import shutil
 from typing import Any
 
-from session import ALL_WORKERS, CORES_ONLY, GPU_ONLY, ONE_CORE, ONE_GENERIC_CORE, PEERS, Environment, Session
+from session import CORES_ONLY, GPU_ONLY, ONE_CORE, ONE_GENERIC_CORE, PEERS, Environment, Session
 
 NAMES = {"sobol": "Sobol", "halton": "Halton", "mt19937": "MT19937"}
 BUFFER_POINTS = 256
@@ -102,28 +102,29 @@ def curand(session: Session, dimensions: int) -> list[float] | None:
     return [float(rate) for rate in session.run([program, dimensions]).stdout.split()]
 
 
+def numbers_on_gpu(session: Session, what: str, job: list[str], *, mixes: bool = False) -> float:
+    """Numbers a second on the GPU alone."""
+    job = [*job, "--repeat=3"]
+    run = session.mixes(what, *job, cores=False)["GPU"] if mixes else session.yoke_once(*job, env=GPU_ONLY)
+    session.record(f"{what}, GPU", run.rate / 1e9, RATE)
+    return run.rate
+
+
 def on_gpu(session: Session) -> None:
-    numbers = 2**37
     for dimensions in (32, 256):
-        count = numbers // dimensions
-        made = numbers / session.yoke(*points("sobol", dimensions, count), env=GPU_ONLY, runs=3).compute_s
-        session.record(f"Sobol, 2^37 numbers in {dimensions} dimensions, into the GPU's memory", made / 1e9, RATE)
-        job = integrate("sobol", "F1", dimensions, count // REPLICATES)
-        fused = numbers / session.yoke(*job, env=GPU_ONLY, runs=3).compute_s
-        session.record("F1 over as many, scrambled", fused / 1e9, RATE)
-        together = numbers / session.yoke(*job, env=ALL_WORKERS, runs=1).compute_s
-        session.record("its time with all workers, over the GPU's", fused / together, "x")
+        mixes = dimensions == 32
+        job = points("sobol", dimensions, 2**36 // dimensions)
+        made = numbers_on_gpu(session, f"Sobol, 2^36 numbers in {dimensions} dimensions, dropped", job, mixes=mixes)
+        job = integrate("sobol", "F1", dimensions, 2**38 // dimensions // REPLICATES)
+        fused = numbers_on_gpu(session, "F1 over 2^38, scrambled", job, mixes=mixes)
         if peer := curand(session, dimensions):
             written, generated, evaluated = peer
-            session.record("cuRAND's Sobol", generated / 1e9, RATE)
-            session.record("the GPU's write bandwidth", 8 * written / 1e9, "GB/s")
-            target = min(generated, 0.85 * written)
-            session.record("Yoke's Sobol over the lesser of cuRAND and 85% of that", made / target, "x", least=1)
-            what = f"Yoke's F1 over cuRAND and an evaluating kernel, at {evaluated / 1e9:.3g} {RATE}"
+            what = f"Sobol over the lesser of cuRAND's {generated / 1e9:.3g} {RATE} and 85% of writing at "
+            session.record(f"{what}{8 * written / 1e9:.0f} GB/s", made / min(generated, 0.85 * written), "x", least=1)
+            what = f"F1 over cuRAND and an evaluating kernel, at {evaluated / 1e9:.3g} {RATE}"
             session.record(what, fused / evaluated, "x", least=2)
     for kind in ("halton", "mt19937"):
-        run = session.yoke(*points(kind, 32, 2**29), env=GPU_ONLY, runs=1)
-        session.record(f"{NAMES[kind]}, 2^34 numbers in 32 dimensions, GPU", 2**34 / run.compute_s / 1e9, RATE)
+        numbers_on_gpu(session, f"{NAMES[kind]}, 2^34 numbers in 32 dimensions, dropped", points(kind, 32, 2**29))
 
 
 def run(session: Session) -> None:
