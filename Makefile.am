@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime $(simulation_cppflags)
 AM_CFLAGS = $(C_FLAGS) $(WARNING_CFLAGS)
-AM_LDFLAGS = -pthread -Wl,--as-needed $(RUN_PATHS)
+AM_LDFLAGS = -pthread -Wl,--as-needed $(relative_run_path) $(RUN_PATHS)
 
 # The fragments below add to these.
 bin_PROGRAMS =
@@ -42,6 +42,9 @@ AM_LDFLAGS += -Wc,-shared -Wl,-z,defs,-Bsymbolic,-u,main,-u,_starpu_mpi_simgrid_
 # The runtime replaces these of SimGrid, which only StarPU calls.
 AM_LDFLAGS += -Wl,-u,sg_mutex_lock,-u,MPI_Wait
 runtime_libruntime_la_CFLAGS += -O2
+else
+# The libraries are also found relative to what needs them, so that an installation can move.
+relative_run_path = -Wl,-rpath,\$$ORIGIN/$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')
 endif
 
 install-simulated: config.h
