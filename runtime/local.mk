@@ -43,8 +43,9 @@ else
 runtime_libruntime_la_SOURCES += runtime/ranks_single.c
 endif
 if HAVE_CUDA
-runtime_libruntime_la_SOURCES += runtime/cuda.c runtime/blas/cublas.c
-nodist_runtime_libruntime_la_SOURCES += runtime/blas/move.program.c
+runtime_libruntime_la_SOURCES += runtime/cuda.c runtime/blas/cublas.c runtime/blas/split_device.h
+other_device_programs += runtime/blas/split.program.c
+nodist_runtime_libruntime_la_SOURCES += runtime/blas/move.program.c runtime/blas/split.program.c
 endif
 if HAVE_OPENCL
 runtime_libruntime_la_SOURCES += runtime/opencl.c

@@ -2,6 +2,7 @@
 #include "../backend.h"
 #include "library.h"
 #include "move_device.h"
+#include "split_device.h"
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
@@ -10,11 +11,12 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-extern const yoke_program move_program;
+extern const yoke_program move_program, split_program;
 
 /* clang-format off */
 #define BLAS_FUNCTIONS(X) \
-    X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasGemmEx) X(cublasDtrsm_v2) X(cublasStrsm_v2)
+    X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasSetPointerMode_v2) X(cublasGemmEx) \
+    X(cublasDtrsm_v2) X(cublasStrsm_v2)
 #define SOLVER_FUNCTIONS(X) \
     X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) X(cusolverDnDgetrf) X(cusolverDnSgetrf) \
     X(cusolverDnDgetrf_bufferSize) X(cusolverDnSgetrf_bufferSize) X(cusolverDnDgeqrf) X(cusolverDnSgeqrf) \
@@ -31,7 +33,7 @@ static struct {
 static struct context {
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
-    void *moves; /* move.cu */
+    void *moves, *splits; /* move.cu and split.cu */
 } contexts[STARPU_NMAXWORKERS];
 
 static struct context *own_context(void)
@@ -95,20 +97,19 @@ yoke_status cublas_open(void)
     if (!context->blas)
         YOKE_TRY(check(api.cublasCreate_v2(&context->blas), "cublasCreate"));
     YOKE_TRY(check(api.cublasSetStream_v2(context->blas, starpu_cuda_get_local_stream()), "cublasSetStream"));
+    if (!context->splits)
+        YOKE_TRY(cuda_backend.load(&split_program, &context->splits));
     return cuda_backend.load(&move_program, &context->moves);
 }
 
-static yoke_status open_solver(cusolverDnHandle_t *solver)
+static yoke_status open_solver(void)
 {
     struct context *context = own_context();
-    if (!context->solver) {
-        YOKE_TRY(load(true));
-        YOKE_TRY(check(api.cusolverDnCreate(&context->solver), "cusolverDnCreate"));
-        YOKE_TRY(
-            check(api.cusolverDnSetStream(context->solver, starpu_cuda_get_local_stream()), "cusolverDnSetStream"));
-    }
-    *solver = context->solver;
-    return YOKE_OK;
+    if (context->solver)
+        return YOKE_OK;
+    YOKE_TRY(load(true));
+    YOKE_TRY(check(api.cusolverDnCreate(&context->solver), "cusolverDnCreate"));
+    return check(api.cusolverDnSetStream(context->solver, starpu_cuda_get_local_stream()), "cusolverDnSetStream");
 }
 
 void cublas_close(void)
@@ -120,6 +121,8 @@ void cublas_close(void)
         api.cublasDestroy_v2(context->blas);
     if (context->moves)
         cuda_backend.unload(context->moves);
+    if (context->splits)
+        cuda_backend.unload(context->splits);
     *context = (struct context){ 0 };
 }
 
@@ -135,13 +138,15 @@ void cublas_free(void *block)
 
 /* ---- Moving ---- */
 
-static yoke_status launch(const char *kernel, int64_t groups, void *args, void *pointers[], int count)
+_Static_assert((int)SPLIT_THREADS == MOVE_THREADS, "launch() serves both programs");
+
+static yoke_status launch(void *module, const char *kernel, int64_t groups, void *args, void *pointers[], int count)
 {
     yoke_shape unused[YOKE_MAX_TILES] = { 0 };
     struct launch call = { kernel, groups, MOVE_THREADS, .parameters = { args, unused } };
     for (int i = 0; i < count; i++)
         call.parameters[2 + i] = &pointers[i];
-    return cuda_backend.launch(own_context()->moves, &call);
+    return cuda_backend.launch(module, &call);
 }
 
 static struct move_layout layout_of(yoke_view view)
@@ -155,7 +160,7 @@ static yoke_status copy(yoke_view from, yoke_view to)
         return copy(yoke_transposed(from), yoke_transposed(to));
     struct copy_args args = { to.rows, to.columns, layout_of(from), layout_of(to) };
     const int64_t squares = yoke_divide_up(to.rows, MOVE_SQUARE) * yoke_divide_up(to.columns, MOVE_SQUARE);
-    return launch("copy_squares", squares, &args, (void *[]){ from.data, to.data }, 2);
+    return launch(own_context()->moves, "copy_squares", squares, &args, (void *[]){ from.data, to.data }, 2);
 }
 
 static yoke_status clear(yoke_view a)
@@ -176,9 +181,10 @@ static yoke_status swap_rows(yoke_view a, const int32_t *pivots, int64_t count, 
     void *room;
     YOKE_TRY(cublas_allocate(room_bytes + 2 * count * sizeof(int32_t), &room));
     void *pointers[] = { a.data, (void *)pivots, (char *)room + room_bytes, room };
-    yoke_status status = launch("trace_swaps", yoke_divide_up(2 * count, MOVE_THREADS), &args, pointers, 4);
+    yoke_status status =
+        launch(own_context()->moves, "trace_swaps", yoke_divide_up(2 * count, MOVE_THREADS), &args, pointers, 4);
     for (; status == YOKE_OK && args.scatter < 2; args.scatter++)
-        status = launch("move_rows", yoke_divide_up(elements, MOVE_THREADS), &args, pointers, 4);
+        status = launch(own_context()->moves, "move_rows", yoke_divide_up(elements, MOVE_THREADS), &args, pointers, 4);
     cublas_free(room);
     return status;
 }
@@ -190,22 +196,88 @@ static cublasOperation_t transposition(bool transpose)
     return transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
+/* For a c with contiguous columns. The elements of a and b are of `type`, whatever their views say. */
+static yoke_status gemm(const void *alpha, yoke_view a, yoke_view b, cudaDataType type, const void *beta, yoke_view c)
+{
+    const bool wide = c.precision == YOKE_DOUBLE;
+    return check(api.cublasGemmEx(own_context()->blas, transposition(!a.transposed), transposition(!b.transposed),
+                                  (int)c.rows, (int)c.columns, (int)a.columns, alpha, a.data, type, leading(a), b.data,
+                                  type, leading(b), beta, c.data, wide ? CUDA_R_64F : CUDA_R_32F, leading(c),
+                                  wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                 "cuBLAS's gemm");
+}
+
+enum {
+    HALVES_ALIGNMENT = 8,   /* elements in the 16 bytes that the tensor cores' loads need */
+    LEAST_SPLIT_EDGE = 256, /* below this, splitting takes longer than it saves */
+    SPLIT_GROUPS = 1024,
+};
+
+/* An operand whose columns are the product's depth, and the place of its pieces, side by side. */
+struct split {
+    struct split_args args;
+    yoke_view floats, halves;
+    size_t bytes;
+};
+
+static struct split plan_split(yoke_view floats, int operand, float alpha, float beta)
+{
+    const int64_t depth = floats.columns, lines = floats.transposed ? depth : floats.rows;
+    yoke_view halves = floats;
+    halves.columns = SPLIT_PIECES * depth;
+    halves.stride =
+        floats.transposed ? yoke_divide_up(floats.rows, HALVES_ALIGNMENT) * HALVES_ALIGNMENT : halves.columns;
+    const struct split_args args = { .lines = lines,
+                                     .length = floats.transposed ? floats.rows : depth,
+                                     .stride = floats.stride,
+                                     .halves_stride = halves.stride,
+                                     .piece_step = depth * column_step(halves),
+                                     .operand = operand,
+                                     .alpha = alpha,
+                                     .beta = beta };
+    return (struct split){ args, floats, halves,
+                           halves.stride * (floats.transposed ? halves.columns : halves.rows) * sizeof(uint16_t) };
+}
+
+static yoke_status multiply_splits(struct split splits[2], struct split_scales *scales, yoke_view c)
+{
+    static const char *const kernels[] = { "find_largest", "split_floats" };
+    const struct context *context = own_context();
+    YOKE_TRY(check(cudaMemsetAsync(scales, 0, sizeof *scales, starpu_cuda_get_local_stream()), "cudaMemsetAsync"));
+    for (int pass = 0; pass < 2; pass++)
+        for (struct split *split = splits; split < splits + 2; split++)
+            YOKE_TRY(launch(context->splits, kernels[pass], yoke_min(split->args.lines, SPLIT_GROUPS), &split->args,
+                            (void *[]){ split->floats.data, scales, split->halves.data }, 3));
+    api.cublasSetPointerMode_v2(context->blas, CUBLAS_POINTER_MODE_DEVICE);
+    const yoke_status status =
+        gemm(&scales->alpha, splits[0].halves, yoke_transposed(splits[1].halves), CUDA_R_16F, &scales->beta, c);
+    api.cublasSetPointerMode_v2(context->blas, CUBLAS_POINTER_MODE_HOST);
+    return status;
+}
+
+static yoke_status multiply_on_tensor_cores(float alpha, yoke_view a, yoke_view b, float beta, yoke_view c)
+{
+    struct split splits[] = { plan_split(a, 0, alpha, beta), plan_split(yoke_transposed(b), 1, alpha, beta) };
+    void *room;
+    YOKE_TRY(cublas_allocate(splits[0].bytes + splits[1].bytes + sizeof(struct split_scales), &room));
+    splits[0].halves.data = room;
+    splits[1].halves.data = (char *)room + splits[0].bytes;
+    const yoke_status status = multiply_splits(splits, (void *)((char *)splits[1].halves.data + splits[1].bytes), c);
+    cublas_free(room);
+    return status;
+}
+
 static yoke_status multiply(double alpha, yoke_view a, yoke_view b, double beta, yoke_view c)
 {
-    static const cublasComputeType_t arithmetic[] = { [YOKE_DOUBLE] = CUBLAS_COMPUTE_64F,
-                                                      [YOKE_SINGLE] = CUBLAS_COMPUTE_32F,
-                                                      [YOKE_TENSOR] = CUBLAS_COMPUTE_32F_FAST_TF32 };
     if (!c.transposed)
         return multiply(alpha, yoke_transposed(b), yoke_transposed(a), beta, yoke_transposed(c));
-    const bool wide = c.precision == YOKE_DOUBLE;
-    const cudaDataType type = wide ? CUDA_R_64F : CUDA_R_32F;
+    if (c.precision == YOKE_DOUBLE)
+        return gemm(&alpha, a, b, CUDA_R_64F, &beta, c);
     const float narrow_alpha = (float)alpha, narrow_beta = (float)beta;
-    return check(api.cublasGemmEx(own_context()->blas, transposition(!a.transposed), transposition(!b.transposed),
-                                  (int)c.rows, (int)c.columns, (int)a.columns,
-                                  wide ? (const void *)&alpha : &narrow_alpha, a.data, type, leading(a), b.data, type,
-                                  leading(b), wide ? (const void *)&beta : &narrow_beta, c.data, type, leading(c),
-                                  arithmetic[c.precision], CUBLAS_GEMM_DEFAULT),
-                 "cuBLAS's gemm");
+    const bool splits = c.precision == YOKE_TENSOR && a.columns % HALVES_ALIGNMENT == 0 &&
+                        yoke_min(yoke_min(c.rows, c.columns), a.columns) >= LEAST_SPLIT_EDGE;
+    return splits ? multiply_on_tensor_cores(narrow_alpha, a, b, narrow_beta, c)
+                  : gemm(&narrow_alpha, a, b, CUDA_R_32F, &narrow_beta, c);
 }
 
 static yoke_status solve_triangle(yoke_triangle triangle, yoke_view a, yoke_view b)
@@ -242,47 +314,35 @@ static yoke_status conclude(cusolverStatus_t outcome, const char *action, const 
     return check(outcome, action);
 }
 
+#define SOLVER(view, routine, ...)                                                                                     \
+    CALL(view, cusolverDnD##routine, cusolverDnS##routine, own_context()->solver, __VA_ARGS__)
+#define WHOLE(view) (int)(view).rows, (int)(view).columns, (view).data, leading(view)
+
 static yoke_status factor_lu(yoke_view a, int32_t *pivots)
 {
-    const int m = (int)a.rows, n = (int)a.columns;
-    cusolverDnHandle_t solver;
     struct workspace work = { 0 };
-    YOKE_TRY(open_solver(&solver));
-    YOKE_TRY(reserve(CALL(a, cusolverDnDgetrf_bufferSize, cusolverDnSgetrf_bufferSize, solver, m, n, a.data, leading(a),
-                          &work.count),
-                     a.precision, &work));
-    return conclude(
-        CALL(a, cusolverDnDgetrf, cusolverDnSgetrf, solver, m, n, a.data, leading(a), work.room, pivots, work.info),
-        "cuSOLVER's getrf", &work);
+    YOKE_TRY(open_solver());
+    YOKE_TRY(reserve(SOLVER(a, getrf_bufferSize, WHOLE(a), &work.count), a.precision, &work));
+    return conclude(SOLVER(a, getrf, WHOLE(a), work.room, pivots, work.info), "cuSOLVER's getrf", &work);
 }
 
 static yoke_status factor_qr(yoke_view a, void *tau)
 {
-    const int m = (int)a.rows, n = (int)a.columns;
-    cusolverDnHandle_t solver;
     struct workspace work = { 0 };
-    YOKE_TRY(open_solver(&solver));
-    YOKE_TRY(reserve(CALL(a, cusolverDnDgeqrf_bufferSize, cusolverDnSgeqrf_bufferSize, solver, m, n, a.data, leading(a),
-                          &work.count),
-                     a.precision, &work));
-    return conclude(CALL(a, cusolverDnDgeqrf, cusolverDnSgeqrf, solver, m, n, a.data, leading(a), tau, work.room,
-                         work.count, work.info),
-                    "cuSOLVER's geqrf", &work);
+    YOKE_TRY(open_solver());
+    YOKE_TRY(reserve(SOLVER(a, geqrf_bufferSize, WHOLE(a), &work.count), a.precision, &work));
+    return conclude(SOLVER(a, geqrf, WHOLE(a), tau, work.room, work.count, work.info), "cuSOLVER's geqrf", &work);
 }
 
 static yoke_status reflect(yoke_view a, const void *tau, yoke_view b, yoke_direction direction)
 {
-    const int m = (int)b.rows, n = (int)b.columns, k = (int)a.columns;
-    const cublasOperation_t operation = transposition(direction == YOKE_FORWARD);
-    cusolverDnHandle_t solver;
+#define OPERANDS                                                                                                       \
+    CUBLAS_SIDE_LEFT, transposition(direction == YOKE_FORWARD), (int)b.rows, (int)b.columns, (int)a.columns, a.data,   \
+        leading(a), tau, b.data, leading(b)
     struct workspace work = { 0 };
-    YOKE_TRY(open_solver(&solver));
-    YOKE_TRY(reserve(CALL(a, cusolverDnDormqr_bufferSize, cusolverDnSormqr_bufferSize, solver, CUBLAS_SIDE_LEFT,
-                          operation, m, n, k, a.data, leading(a), tau, b.data, leading(b), &work.count),
-                     a.precision, &work));
-    return conclude(CALL(a, cusolverDnDormqr, cusolverDnSormqr, solver, CUBLAS_SIDE_LEFT, operation, m, n, k, a.data,
-                         leading(a), tau, b.data, leading(b), work.room, work.count, work.info),
-                    "cuSOLVER's ormqr", &work);
+    YOKE_TRY(open_solver());
+    YOKE_TRY(reserve(SOLVER(a, ormqr_bufferSize, OPERANDS, &work.count), a.precision, &work));
+    return conclude(SOLVER(a, ormqr, OPERANDS, work.room, work.count, work.info), "cuSOLVER's ormqr", &work);
 }
 
 const struct blas_library blas_cublas = { .copy = copy,

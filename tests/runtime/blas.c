@@ -4,7 +4,13 @@
 #include <yoke/blas.h>
 #include <yoke/graph.h>
 
-enum { MOST = 800, TRIALS = 24 };
+#include <unistd.h>
+
+enum { MOST = 800, TRIALS = 24, ARENA = 1 << 20 };
+
+/* All operands of a trial lie in one tile, so that a GPU can run it too. */
+static double arena[ARENA];
+static int64_t arena_used;
 
 static int64_t draw(int64_t most)
 {
@@ -17,23 +23,23 @@ static double get(yoke_view a, int64_t row, int64_t column)
     return a.precision == YOKE_DOUBLE ? *(const double *)at : *(const float *)at;
 }
 
-/* Random, and with NaN between its lines. Each slot holds one matrix at a time. */
-static yoke_view matrix(int slot, int64_t rows, int64_t columns, yoke_precision precision)
+/* Random, and with NaN between its lines. */
+static yoke_view matrix(int64_t rows, int64_t columns, yoke_precision precision)
 {
-    static union {
-        double wide[MOST * 160];
-        float narrow[MOST * 160];
-    } slots[4];
     const bool transposed = lrand48() % 2;
     const int64_t length = transposed ? rows : columns, stride = length + lrand48() % 3;
-    for (int64_t i = 0; i < (transposed ? columns : rows) * stride; i++) {
-        const float value = i % stride < length ? (float)drand48() - 0.5F : NAN;
+    const int64_t count = (transposed ? columns : rows) * stride;
+    void *data = arena + arena_used;
+    arena_used += count;
+    assert_true(arena_used <= ARENA);
+    for (int64_t i = 0; i < count; i++) {
+        const double value = i % stride < length ? (float)(drand48() - 0.5) : NAN;
         if (precision == YOKE_DOUBLE)
-            slots[slot].wide[i] = value;
+            ((double *)data)[i] = value;
         else
-            slots[slot].narrow[i] = value;
+            ((float *)data)[i] = (float)value;
     }
-    return (yoke_view){ &slots[slot], rows, columns, stride, precision, transposed };
+    return (yoke_view){ data, rows, columns, stride, precision, transposed };
 }
 
 enum { WHOLE = -1 }; /* in place of a triangle */
@@ -63,57 +69,82 @@ static yoke_status expect(const char *what, yoke_view a, int of_a, yoke_view b, 
     return YOKE_OK;
 }
 
-static yoke_status try_operations(const yoke_task *task, yoke_precision precision)
+/* ---- A trial: its operands are drawn, a task works on them, and the results are checked ---- */
+
+enum { A, B, C, ORIGINAL, LU, SWAPPED, SIDES, X, GRAM, QR, REFLECTED, RESTORED, CLEARED, PIVOTS, TAU, OPERANDS };
+
+struct trial {
+    yoke_view of[OPERANDS];
+    yoke_triangle triangle;
+    yoke_array *tile;
+};
+
+/* Products are `large` enough for a GPU's tensor cores. */
+static struct trial draw_trial(yoke_precision precision, bool large)
 {
-    const int64_t n = draw(90), m = n + draw(60) - 1, k = draw(n % 4 ? 40 : MOST - 3), width = draw(100);
-    yoke_view a = matrix(0, m, k, precision), b = matrix(1, k, n, precision), c = matrix(2, m, n, precision);
-    YOKE_TRY(yoke_multiply(task, 0.25, a, b, 0, c));
-    YOKE_TRY(yoke_multiply(task, 0.5, a, b, 2, c));
-    YOKE_TRY(expect("product", a, WHOLE, b, WHOLE, c));
-
-    a = matrix(0, m, n, precision);
-    yoke_view original = matrix(3, m, n, lrand48() % 2 ? YOKE_SINGLE : precision);
-    YOKE_TRY(yoke_copy(task, original, a));
-    YOKE_TRY(yoke_copy(task, original, c));
-    int32_t pivots[MOST];
-    YOKE_TRY(yoke_factor_lu(task, a, pivots));
-    YOKE_TRY(yoke_swap_rows(task, c, pivots, n, YOKE_FORWARD));
-    const yoke_view square = yoke_view_rows(a, 0, n);
-    YOKE_TRY(expect("LU", a, YOKE_UNIT_LOWER, square, YOKE_UPPER, c));
-    for (int64_t i = 0; i < m * n; i++)
-        if (fabs(part(a, YOKE_UNIT_LOWER, i / n, i % n)) > 1)
-            return YOKE_FAIL(YOKE_FAILED, "pivot %d is not the largest", (int)(i % n));
-    YOKE_TRY(yoke_swap_rows(task, c, pivots, n, YOKE_BACKWARD));
-
-    const yoke_triangle triangles[] = { YOKE_UPPER, YOKE_UNIT_LOWER, YOKE_LOWER, YOKE_UNIT_UPPER };
-    const int which = (int)(lrand48() % 4);
-    const yoke_view factor = which < 2 ? square : yoke_transposed(square);
-    const yoke_view x = matrix(1, n, width, precision), sides = matrix(3, n, width, precision);
-    YOKE_TRY(yoke_copy(task, sides, x));
-    YOKE_TRY(yoke_solve_triangle(task, triangles[which], factor, x));
-    YOKE_TRY(expect("triangle", factor, triangles[which], x, WHOLE, sides));
-
-    /* With a = Q R and b = Q' a, b' R = a' a. */
-    double tau[MOST];
-    b = matrix(1, m, n, precision);
-    const yoke_view gram = matrix(3, n, n, precision);
-    YOKE_TRY(yoke_multiply(task, 1, yoke_transposed(c), c, 0, gram));
-    YOKE_TRY(yoke_copy(task, c, a));
-    YOKE_TRY(yoke_copy(task, c, b));
-    YOKE_TRY(yoke_factor_qr(task, a, tau));
-    YOKE_TRY(yoke_reflect(task, a, tau, b, YOKE_FORWARD));
-    YOKE_TRY(expect("QR", yoke_transposed(b), WHOLE, a, YOKE_UPPER, gram));
-    YOKE_TRY(yoke_reflect(task, a, tau, b, YOKE_BACKWARD));
-    YOKE_TRY(expect("Q Q'", yoke_transposed(b), WHOLE, c, WHOLE, gram));
-    YOKE_TRY(yoke_clear(task, gram));
-    return expect("clearing", yoke_view_columns(square, 0, 0), WHOLE, square, WHOLE, gram);
+    const int64_t n = draw(90), m = n + draw(60) - 1, width = draw(100), more = large ? 256 : 0;
+    const int64_t k = large ? 256 + 8 * draw(20) : draw(n % 4 ? 40 : MOST - 3);
+    const yoke_depth sizes[OPERANDS] = { [A] = { m + more, k },  [B] = { k, n + more }, [C] = { m + more, n + more },
+                                         [SIDES] = { n, width }, [X] = { n, width },    [GRAM] = { n, n } };
+    struct trial trial = { .triangle = (yoke_triangle)(lrand48() % 4) };
+    arena_used = 0;
+    for (int i = 0; i < OPERANDS; i++)
+        trial.of[i] = matrix(sizes[i].rows ? sizes[i].rows : m, sizes[i].rows ? sizes[i].columns : n,
+                             i == ORIGINAL && lrand48() % 2 ? YOKE_SINGLE : precision);
+    return trial;
 }
 
-static yoke_status kernel(const yoke_task *task)
+/* The factors L and U, or their transposes. */
+static yoke_view triangle_in(yoke_view lu, yoke_triangle triangle)
 {
-    for (int trial = 0; trial < TRIALS; trial++)
-        YOKE_TRY(try_operations(task, trial % 2 ? YOKE_SINGLE : YOKE_DOUBLE));
-    return YOKE_OK;
+    const yoke_view square = yoke_view_rows(lu, 0, lu.columns);
+    return triangle == YOKE_UPPER || triangle == YOKE_UNIT_LOWER ? square : yoke_transposed(square);
+}
+
+static yoke_status perform(const yoke_task *task)
+{
+    struct trial trial = *(const struct trial *)task->args;
+    yoke_view *of = trial.of;
+    for (int i = 0; i < OPERANDS; i++)
+        of[i].data = (double *)task->data[0] + ((double *)of[i].data - arena);
+
+    YOKE_TRY(yoke_multiply(task, 0.25, of[A], of[B], 0, of[C]));
+    YOKE_TRY(yoke_multiply(task, 0.5, of[A], of[B], 2, of[C]));
+
+    const int64_t n = of[LU].columns;
+    YOKE_TRY(yoke_copy(task, of[ORIGINAL], of[LU]));
+    YOKE_TRY(yoke_copy(task, of[ORIGINAL], of[SWAPPED]));
+    YOKE_TRY(yoke_factor_lu(task, of[LU], of[PIVOTS].data));
+    YOKE_TRY(yoke_swap_rows(task, of[SWAPPED], of[PIVOTS].data, n, YOKE_FORWARD));
+    YOKE_TRY(yoke_copy(task, of[SWAPPED], of[QR]));
+    YOKE_TRY(yoke_swap_rows(task, of[QR], of[PIVOTS].data, n, YOKE_BACKWARD));
+
+    YOKE_TRY(yoke_copy(task, of[SIDES], of[X]));
+    YOKE_TRY(yoke_solve_triangle(task, trial.triangle, triangle_in(of[LU], trial.triangle), of[X]));
+
+    YOKE_TRY(yoke_multiply(task, 1, yoke_transposed(of[QR]), of[QR], 0, of[GRAM]));
+    YOKE_TRY(yoke_copy(task, of[QR], of[REFLECTED]));
+    YOKE_TRY(yoke_factor_qr(task, of[QR], of[TAU].data));
+    YOKE_TRY(yoke_reflect(task, of[QR], of[TAU].data, of[REFLECTED], YOKE_FORWARD));
+    YOKE_TRY(yoke_copy(task, of[REFLECTED], of[RESTORED]));
+    YOKE_TRY(yoke_reflect(task, of[QR], of[TAU].data, of[RESTORED], YOKE_BACKWARD));
+    return yoke_clear(task, of[CLEARED]);
+}
+
+static yoke_status check(const struct trial *trial)
+{
+    const yoke_view *of = trial->of;
+    const int64_t m = of[LU].rows, n = of[LU].columns;
+    YOKE_TRY(expect("product", of[A], WHOLE, of[B], WHOLE, of[C]));
+    YOKE_TRY(expect("LU", of[LU], YOKE_UNIT_LOWER, triangle_in(of[LU], YOKE_UPPER), YOKE_UPPER, of[SWAPPED]));
+    for (int64_t i = 0; i < m * n; i++)
+        if (fabs(part(of[LU], YOKE_UNIT_LOWER, i / n, i % n)) > 1)
+            return YOKE_FAIL(YOKE_FAILED, "pivot %d is not the largest", (int)(i % n));
+    YOKE_TRY(expect("triangle", triangle_in(of[LU], trial->triangle), trial->triangle, of[X], WHOLE, of[SIDES]));
+    /* With a = Q R and b = Q' a, b' R = a' a. */
+    YOKE_TRY(expect("QR", yoke_transposed(of[REFLECTED]), WHOLE, of[QR], YOKE_UPPER, of[GRAM]));
+    YOKE_TRY(expect("Q Q'", yoke_transposed(of[RESTORED]), WHOLE, of[ORIGINAL], WHOLE, of[GRAM]));
+    return expect("clearing", yoke_view_columns(of[LU], 0, 0), WHOLE, of[LU], WHOLE, of[CLEARED]);
 }
 
 static double work(const yoke_task *task)
@@ -122,19 +153,37 @@ static double work(const yoke_task *task)
     return 1e8;
 }
 
-static const yoke_codelet codelet = {
-    .name = "test_blas", .access = { YOKE_WRITE }, .work = work, .host = { kernel }, .blas = YOKE_BLAS_ON_CORES
-};
+static const yoke_codelet codelet = { .name = "test_blas",
+                                      .access = { YOKE_READ_WRITE },
+                                      .args_bytes = sizeof(struct trial),
+                                      .work = work,
+                                      .host = { perform },
+                                      .blas = YOKE_BLAS_ON_CUDA_TOO };
 
-static yoke_status prepare(yoke_runtime *runtime, void *array)
+static yoke_status prepare(yoke_runtime *runtime, void *context)
 {
-    return yoke_array_create(runtime, &(yoke_layout){ .rows = 1, .columns = 1, .element_bytes = 8 }, array);
+    const yoke_layout layout = { .rows = 1, .columns = arena_used, .element_bytes = sizeof *arena, .memory = arena };
+    return yoke_array_create(runtime, &layout, &((struct trial *)context)->tile);
 }
 
-static yoke_status submit(yoke_runtime *runtime, void *array)
+static yoke_status submit(yoke_runtime *runtime, void *context)
 {
-    yoke_submit_each(runtime, &codelet, NULL, array);
+    struct trial *trial = context;
+    yoke_submit_each(runtime, &codelet, trial, &trial->tile);
     return YOKE_OK;
+}
+
+static void run_trials(bool on_gpu)
+{
+    yoke_runtime *runtime;
+    assert_int_equal(yoke_open(NULL, &runtime), YOKE_OK);
+    for (int i = 0; i < TRIALS; i++) {
+        const bool large = on_gpu && i % 2;
+        struct trial trial = draw_trial(large ? YOKE_TENSOR : i % 4 < 2 ? YOKE_DOUBLE : YOKE_SINGLE, large);
+        if (yoke_run(runtime, &(yoke_job){ 1e9, prepare, submit, &trial, .host_only = !on_gpu }) || check(&trial))
+            fail_msg("trial %d: %s", i, yoke_error_message());
+    }
+    assert_int_equal(yoke_close(runtime), YOKE_OK);
 }
 
 static void operations_match_plain_sums(void **state)
@@ -148,17 +197,24 @@ static void operations_match_plain_sums(void **state)
         for (int j = 0; j < 4; j++)
             setenv(names[j], settings[i][j], 1);
         srand48(i);
-        yoke_runtime *runtime;
-        yoke_array *array;
-        if (yoke_open(NULL, &runtime) ||
-            yoke_run(runtime, &(yoke_job){ 1e9, prepare, submit, &array, .host_only = true }))
-            fail_msg("setting %d: %s", i, yoke_error_message());
-        assert_int_equal(yoke_close(runtime), YOKE_OK);
+        run_trials(false);
     }
+}
+
+static void operations_match_on_a_gpu(void **state)
+{
+    (void)state;
+    if (access("/dev/nvidiactl", F_OK) != 0)
+        skip();
+    setenv("STARPU_NCPU", "0", 1);
+    setenv("STARPU_NCUDA", "1", 1);
+    srand48(0);
+    run_trials(true);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(operations_match_plain_sums) };
+    const struct CMUnitTest tests[] = { cmocka_unit_test(operations_match_plain_sums),
+                                        cmocka_unit_test(operations_match_on_a_gpu) };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
