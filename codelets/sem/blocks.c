@@ -2,6 +2,8 @@
  *
  * A block's reflections make Q' = I - V L^-1 V', where L is the lower triangle of V'V with half its diagonal, so that
  * a later block takes them in two matrix products. A tile holds a block's columns one after the other.
+ *
+ * The chain of panels runs on cores and would leave a GPU idle, so a GPU that has the room takes all as one block.
  */
 #include "factor.h"
 
@@ -60,7 +62,7 @@ static const yoke_codelet load = {
     .access = { YOKE_WRITE, YOKE_READ },
     .work = load_work,
     .host = { load_block },
-    .blas = YOKE_BLAS_ON_CORES,
+    .blas = YOKE_BLAS_ON_CUDA_TOO,
 };
 
 /* Moves the columns' share of T to `r`, and leaves their V in full. `a` and `r` begin at row 0 of the data. */
@@ -147,13 +149,52 @@ static const yoke_codelet update = {
     .blas = YOKE_BLAS_ON_CUDA_TOO,
 };
 
+enum { WHOLE_BLOCK, WHOLE_TRIANGLE, WHOLE_TAU };
+
+static double qr_work(int64_t rows, int64_t columns)
+{
+    const double n = (double)columns;
+    return 2 * n * n * (fmax((double)rows, n) - n / 3);
+}
+
+static double whole_work(const yoke_task *task)
+{
+    return qr_work(task->shape[WHOLE_BLOCK].columns, task->shape[WHOLE_BLOCK].rows);
+}
+
+/* What it leaves below the triangle's diagonal is of no use. */
+static yoke_status factor_whole(const yoke_task *task)
+{
+    const yoke_view block = columns_of(task, WHOLE_BLOCK), r = columns_of(task, WHOLE_TRIANGLE);
+    YOKE_TRY(yoke_factor_qr(task, block, task->data[WHOLE_TAU]));
+    return yoke_copy(task, yoke_view_rows(block, 0, r.columns), yoke_view_rows(r, 0, r.columns));
+}
+
+static const yoke_codelet whole = {
+    .name = "sem_whole",
+    .access = { YOKE_READ_WRITE, YOKE_WRITE, YOKE_WRITE },
+    .work = whole_work,
+    .host = { factor_whole },
+    .blas = YOKE_BLAS_ON_CUDA_TOO,
+};
+
 /* ---- The graph ---- */
 
 struct run {
     const yoke_sem_data *data;
     yoke_sem_factor *factor;
+    bool on_gpu;
     yoke_array *given, *blocks, *l, *triangle, *scratch;
 };
+
+/* It holds the data twice, the triangle, and cuSOLVER's workspace, which is counted in 31 bits. */
+static bool fits_gpu(const yoke_runtime *runtime, int64_t rows, int64_t columns)
+{
+    const yoke_workforce workers = yoke_workforce_of(runtime);
+    const double elements = (double)yoke_max(rows, columns) * (double)columns;
+    return workers.gpus > 0 && yoke_rank_count(runtime) == 1 && !workers.tile &&
+           elements <= fmin(0x1p30, workers.gpu_bytes / sizeof(double) / 8);
+}
 
 static yoke_status prepare(yoke_runtime *runtime, void *context)
 {
@@ -162,7 +203,8 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     const int64_t n = run->factor->sizes.variables;
     /* With few blocks, the chain of panels would be most of the time. */
     const int64_t own_width = n < 4 * (int64_t)BLOCK_COLUMNS ? BLOCK_COLUMNS / 2 : BLOCK_COLUMNS;
-    const int64_t width = yoke_min(yoke_tuned_tile(runtime, own_width, TUNED_MULTIPLE), n);
+    run->on_gpu = fits_gpu(runtime, run->data->rows, n);
+    const int64_t width = run->on_gpu ? n : yoke_min(yoke_tuned_tile(runtime, own_width, TUNED_MULTIPLE), n);
     const yoke_layout given = { .rows = run->data->rows,
                                 .columns = n,
                                 .element_bytes = sizeof(double),
@@ -173,7 +215,7 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     YOKE_TRY(yoke_array_create(runtime, &given, &run->given));
     layout.columns = yoke_max(run->data->rows, n);
     YOKE_TRY(yoke_array_create(runtime, &layout, &run->blocks));
-    layout.columns = width;
+    layout.columns = run->on_gpu ? 1 : width;
     YOKE_TRY(yoke_array_create(runtime, &layout, &run->l));
     layout.columns = run->factor->sizes.stride;
     layout.memory = is_root ? run->factor->triangle : NULL;
@@ -207,6 +249,13 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
     const struct run *run = context;
     const int64_t count = yoke_tile_count(run->blocks);
 
+    if (run->on_gpu) {
+        const yoke_tile block = { run->blocks, 0 };
+        yoke_submit(runtime, &(yoke_call){ &load, .tiles = { block, { run->given, 0 } }, .on_gpu = true });
+        yoke_submit(runtime,
+                    &(yoke_call){ &whole, .tiles = { block, { run->triangle, 0 }, { run->l, 0 } }, .on_gpu = true });
+        return YOKE_OK;
+    }
     yoke_scatter(run->given);
     yoke_submit_each(runtime, &load, NULL, (yoke_array *[]){ run->blocks, run->given });
     submit_panel(runtime, run, 0);
@@ -225,11 +274,15 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
 
 yoke_status sem_factor_blocks(yoke_runtime *runtime, const yoke_sem_data *data, yoke_sem_factor *factor)
 {
-    const double n = (double)factor->sizes.variables;
-    return yoke_run(runtime, &(yoke_job){ .work = 2 * n * n * (fmax((double)data->rows, n) - n / 3),
-                                          .bytes = sizeof(double) * n * ((double)data->rows + n),
-                                          .speed = YOKE_PRODUCT_SPEED,
-                                          .prepare = prepare,
-                                          .submit = submit,
-                                          .context = &(struct run){ .data = data, .factor = factor } });
+    const int64_t n = factor->sizes.variables, stride = factor->sizes.stride;
+    struct run run = { .data = data, .factor = factor };
+    YOKE_TRY(yoke_run(runtime, &(yoke_job){ .work = qr_work(data->rows, n),
+                                            .bytes = (double)(data->rows + n) * (double)n * sizeof(double),
+                                            .speed = YOKE_PRODUCT_SPEED,
+                                            .prepare = prepare,
+                                            .submit = submit,
+                                            .context = &run }));
+    for (int64_t c = 0; run.on_gpu && c < yoke_bulk_count(n); c++)
+        memset(factor->triangle + c * stride + c + 1, 0, (stride - c - 1) * sizeof(double));
+    return YOKE_OK;
 }
