@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <yoke/shape.h>
 
 static int64_t sizes[3];
 static int size_count;
@@ -39,12 +40,24 @@ static yoke_status allocate(int64_t rows, int64_t columns, yoke_dense *matrix)
     return matrix->values ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "there is not enough memory for the matrices");
 }
 
-/* Uniform between -1 and 1. The matrix takes every other item of the stream, from `first` on. */
+/* A matrix takes every other item of the stream, from `first` on. */
+struct generation {
+    uint64_t seed, first;
+    double *values;
+};
+
+/* Uniform between -1 and 1. */
+static void generate_part(int64_t begin, int64_t end, void *context)
+{
+    const struct generation *generation = context;
+    for (int64_t i = begin; i < end; i++)
+        generation->values[i] = 2 * yoke_random_unit(generation->seed, generation->first + 2 * i) - 1;
+}
+
 static yoke_status generate(uint64_t seed, int first, int64_t rows, int64_t columns, yoke_dense *matrix)
 {
     YOKE_TRY(allocate(rows, columns, matrix));
-    for (int64_t i = 0, count = yoke_bulk_count(rows * columns); i < count; i++)
-        matrix->values[i] = 2 * yoke_random_unit(seed, first + 2 * i) - 1;
+    yoke_bulk_split(rows * columns, sizeof(double), generate_part, &(struct generation){ seed, first, matrix->values });
     return YOKE_OK;
 }
 
@@ -110,13 +123,41 @@ static yoke_status check(yoke_case *run)
     return all->c.values ? gemm_check(&all->a, &all->b, &all->c, run->seed) : YOKE_OK;
 }
 
+/* The squares are summed in a fixed number of parts, whatever the number of threads. */
+enum { NORM_PARTS = 1024 };
+
+struct squares {
+    const double *values;
+    int64_t count;
+    long double of[NORM_PARTS];
+};
+
+static void add_squares(int64_t begin, int64_t end, void *context)
+{
+    struct squares *squares = context;
+    const int64_t length = yoke_divide_up(squares->count, NORM_PARTS);
+    for (int64_t part = begin; part < end; part++) {
+        long double sum = 0;
+        for (int64_t i = part * length; i < yoke_min((part + 1) * length, squares->count); i++)
+            sum += (long double)squares->values[i] * squares->values[i];
+        squares->of[part] = sum;
+    }
+}
+
+static double frobenius_norm(const yoke_dense *c)
+{
+    struct squares squares = { c->values, c->rows * c->columns, { 0 } };
+    yoke_bulk_split(NORM_PARTS, squares.count / NORM_PARTS * sizeof(double), add_squares, &squares);
+    long double sum = 0;
+    for (int part = 0; part < NORM_PARTS; part++)
+        sum += squares.of[part];
+    return (double)sqrtl(sum);
+}
+
 static void describe(yoke_case *run)
 {
     const yoke_dense *c = &((const struct matrices *)run->state)->c;
-    long double squares = 0;
-    for (int64_t i = 0; i < c->rows * c->columns; i++)
-        squares += (long double)c->values[i] * c->values[i];
-    const double norm = (double)sqrtl(squares);
+    const double norm = frobenius_norm(c);
     fprintf(run->text, "C is %" PRId64 " x %" PRId64 ", with a Frobenius norm of %.12g\n", c->rows, c->columns, norm);
     json_object_set_new(run->result, "rows", json_integer(c->rows));
     json_object_set_new(run->result, "inner", json_integer(sizes[1]));

@@ -9,6 +9,7 @@ enum {
     CORE_TILE_ELEMENTS = 3000 * 3000,
     CORE_DEPTH = 768, /* a multiple of the depths that OpenBLAS's kernels pack */
     GPU_TILE_ELEMENTS = 4096 * 4096,
+    TILES_IN_GPU = 8, /* at least: the three of a task, and those on their way */
     MOST_TILE_ELEMENTS = 1 << 27,
     MOST_TUNED_EDGE = 11584,        /* of a square tile of MOST_TILE_ELEMENTS */
     MOST_SLICED_ELEMENTS = 1 << 20, /* of C, whose partial results are added outside tasks */
@@ -66,16 +67,19 @@ struct gemm_plan gemm_plan_make(const yoke_runtime *runtime, const yoke_gemm_pro
                                    .sliced = small_result && longer <= edge && inner > edge };
     }
 
+    const int64_t most_elements =
+        (int64_t)fmin(MOST_TILE_ELEMENTS, workforce.gpu_bytes / TILES_IN_GPU / sizeof(double));
     const int64_t breadth = wanted_breadth(runtime, product);
     if (small_result && breadth > 1 && inner >= 4 * breadth * longer) {
         const int64_t depth = yoke_min(yoke_tuned_tile(runtime, yoke_divide_up(inner, 2 * breadth), 1), inner);
-        return (struct gemm_plan){ rows, yoke_min(depth, MOST_TILE_ELEMENTS / longer), columns, ranks, .sliced = true };
+        return (struct gemm_plan){ rows, yoke_min(depth, yoke_max(1, most_elements / longer)), columns, ranks,
+                                   .sliced = true };
     }
 
     /* Each rank's part of C is cut into a whole number of tiles for each of its workers. */
     const int64_t own_rows = yoke_divide_up(rows, ranks.rows), own_columns = yoke_divide_up(columns, ranks.columns);
     const int64_t own_breadth = yoke_divide_up(breadth, rank_count);
-    const int64_t area = workforce.gpus ? GPU_TILE_ELEMENTS : CORE_TILE_ELEMENTS;
+    const int64_t area = yoke_min(workforce.gpus ? GPU_TILE_ELEMENTS : CORE_TILE_ELEMENTS, most_elements);
     const int64_t tiles = own_breadth * yoke_divide_up(own_rows * own_columns, own_breadth * area);
     const int64_t down = squarest_cut(own_rows, own_columns, tiles);
     struct gemm_plan plan = { .tile_rows = edge_for(runtime, rows, down * ranks.rows),
@@ -85,7 +89,7 @@ struct gemm_plan gemm_plan_make(const yoke_runtime *runtime, const yoke_gemm_pro
     /* A GPU finishes one tile of C after another, so that each can go back while the next is computed. */
     const double core_depth = CORE_TASK_WORK / (2 * (double)plan.tile_rows * (double)plan.tile_columns);
     const int64_t depth = workforce.gpus ? inner : CORE_DEPTH * (int64_t)ceil(core_depth / CORE_DEPTH);
-    const int64_t deepest = MOST_TILE_ELEMENTS / yoke_max(plan.tile_rows, plan.tile_columns);
+    const int64_t deepest = most_elements / yoke_max(plan.tile_rows, plan.tile_columns);
     plan.tile_inner = yoke_max(1, yoke_min(inner < 2 * depth ? inner : depth, deepest));
     return plan;
 }
