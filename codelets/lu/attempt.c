@@ -320,7 +320,7 @@ static yoke_status run(struct attempt *attempt, yoke_lu_report *report, bool *co
     yoke_runtime *runtime = source->runtime;
     const yoke_job fill = { .work = yoke_lu_operations(source->order),
                             .bytes = sizeof(double) * (double)source->order * (double)source->order,
-                            .speed = YOKE_PRODUCT_SPEED * (attempt->precision == YOKE_DOUBLE ? 1 : 2),
+                            .speed = lu_speed(attempt->precision),
                             .prepare = prepare_factors,
                             .submit = submit_fill,
                             .context = attempt,

@@ -10,6 +10,7 @@ enum {
     CORE_BLOCK_MOST = 384,
     GPU_BLOCK_LEAST = 256,
     GPU_BLOCK_MOST = 2048,
+    TILES_IN_GPU = 16, /* at least: for three of a task, those on their way, and the scratch outside StarPU's share */
     TILE_ELEMENTS_MOST = INT32_MAX / sizeof(double), /* a message's limit */
 };
 
@@ -22,8 +23,9 @@ static int64_t choose_block(yoke_workforce workers, int64_t order)
     if (!on_gpus && order <= CORE_BLOCK_MOST)
         return order;
     const double blocks = on_gpus ? 16 * sqrt((double)workers.gpus) : 12 * sqrt((double)workers.host_workers);
-    const int64_t least = on_gpus ? GPU_BLOCK_LEAST : CORE_BLOCK_LEAST,
-                  most = on_gpus ? GPU_BLOCK_MOST : CORE_BLOCK_MOST;
+    const double fitting = fmin(GPU_BLOCK_MOST, workers.gpu_bytes / TILES_IN_GPU / ((double)order * sizeof(double)));
+    const int64_t least = on_gpus ? GPU_BLOCK_LEAST : CORE_BLOCK_LEAST;
+    const int64_t most = on_gpus ? TUNED_MULTIPLE * yoke_max(1, (int64_t)fitting / TUNED_MULTIPLE) : CORE_BLOCK_MOST;
     const int64_t block = BLOCK_MULTIPLE * llround((double)order / fmax(blocks, 1) / BLOCK_MULTIPLE);
     return yoke_min(yoke_max(block, least), most);
 }

@@ -15,6 +15,12 @@
  * multiple of the rows of ranks, as they must be, and no more than its blocks. For use in `prepare`. */
 struct lu_tiling lu_choose_tiling(const yoke_runtime *runtime, int64_t order);
 
+/* The `speed` of a job that factors. */
+static inline double lu_speed(yoke_precision precision)
+{
+    return YOKE_PRODUCT_SPEED * (precision == YOKE_DOUBLE ? 1 : 2);
+}
+
 /* ---- Matrices ---- */
 
 /* A matrix of `tiling.order` rows: a system's own, or its right-hand sides. Its tiles are `tiling.block` wide and

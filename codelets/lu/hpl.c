@@ -3,8 +3,9 @@
 #include "passes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { WORK_PER_ENTRY = 12 };
+enum { WORK_PER_ENTRY = 12, GPU_BANDS = 8 };
 
 struct generated {
     struct lu_source source; /* first, for its callbacks to find the rest */
@@ -22,7 +23,12 @@ static double generate_work(const yoke_task *task)
 
 static uint32_t generate_kind(const yoke_task *task)
 {
-    return ((const struct lu_generate_args *)task->args)->in_double;
+    return (uint32_t)((const struct lu_generate_args *)task->args)->in_double;
+}
+
+static yoke_status launch_generate(const yoke_task *task)
+{
+    return yoke_launch(task, "lu_generate", lu_groups_for(task->shape[0]), LU_THREADS);
 }
 
 static const yoke_codelet generate_codelet = {
@@ -32,6 +38,8 @@ static const yoke_codelet generate_codelet = {
     .work = generate_work,
     .kind = generate_kind,
     .host = YOKE_HOST_KERNELS(yoke_lu_generate),
+    .program = &lu_passes_program,
+    .device = launch_generate,
 };
 
 static double regenerate_work(const yoke_task *task)
@@ -40,19 +48,28 @@ static double regenerate_work(const yoke_task *task)
            (double)task->shape[LU_REGENERATE_X].columns;
 }
 
+static yoke_status launch_regenerate(const yoke_task *task)
+{
+    return yoke_launch(task, "lu_regenerate", task->shape[LU_REGENERATE_RESULT].rows, LU_THREADS);
+}
+
 static const yoke_codelet regenerate_codelet = {
     .name = "lu_regenerate",
     .access = { [LU_REGENERATE_X] = YOKE_READ, [LU_REGENERATE_RESULT] = YOKE_WRITE },
     .args_bytes = sizeof(uint64_t),
     .work = regenerate_work,
     .host = YOKE_HOST_KERNELS(yoke_lu_regenerate),
+    .program = &lu_passes_program,
+    .device = launch_regenerate,
 };
 
 static void generate(struct lu_source *source, const struct lu_matrix *matrix)
 {
     const struct lu_generate_args args = { ((struct generated *)source)->seed, matrix->tiling,
                                            matrix->precision == YOKE_DOUBLE };
-    yoke_submit_each(source->runtime, &generate_codelet, &args, &matrix->array);
+    yoke_array *tiles = matrix->array;
+    for (int64_t i = yoke_next_own_tile(tiles, -1); i < yoke_tile_count(tiles); i = yoke_next_own_tile(tiles, i))
+        yoke_submit(source->runtime, &(yoke_call){ &generate_codelet, &args, { { tiles, i } }, .on_gpu = true });
 }
 
 static yoke_status prepare_product(yoke_runtime *runtime, void *context)
@@ -62,7 +79,8 @@ static yoke_status prepare_product(yoke_runtime *runtime, void *context)
     const yoke_layout pairs = { .rows = order,
                                 .columns = 2,
                                 .element_bytes = sizeof(double),
-                                .tile_rows = lu_band_rows(order),
+                                .tile_rows =
+                                    lu_band_rows(order) * (yoke_workforce_of(runtime).gpus > 0 ? GPU_BANDS : 1),
                                 .ownership = YOKE_CYCLIC,
                                 .memory = system->pairs };
     YOKE_TRY(yoke_array_share(runtime, system->x, order, sizeof(double), &system->x_array));
@@ -85,8 +103,7 @@ static yoke_status multiply(struct lu_source *source, int64_t columns, const dou
     const yoke_job job = { .work = WORK_PER_ENTRY * (double)source->order * (double)source->order,
                            .prepare = prepare_product,
                            .submit = submit_product,
-                           .context = system,
-                           .host_only = true };
+                           .context = system };
     (void)columns;
     (void)x;
     yoke_broadcast(source->runtime, system->x, source->order * sizeof(double));
@@ -160,11 +177,25 @@ yoke_status yoke_lu_hpl(yoke_runtime *runtime, const yoke_lu_hpl_system *system,
     return status;
 }
 
+struct writing {
+    const yoke_lu_hpl_system *system;
+    double *a;
+};
+
+static void write_rows(int64_t begin, int64_t end, void *context)
+{
+    const struct writing *writing = context;
+    const int64_t size = writing->system->size;
+    for (int64_t i = begin; i < end; i++) {
+        const uint64_t key = lu_random_row(writing->system->seed, i);
+        for (int64_t j = 0; j < size; j++)
+            writing->a[i * size + j] = lu_random_entry(key, j);
+    }
+}
+
 void yoke_lu_hpl_matrix(const yoke_lu_hpl_system *system, double *a)
 {
-    for (int64_t i = 0, rows = yoke_bulk_count(system->size); i < rows; i++) {
-        const uint64_t key = lu_random_row(system->seed, i);
-        for (int64_t j = 0; j < system->size; j++)
-            a[i * system->size + j] = lu_random_entry(key, j);
-    }
+    struct writing writing = { .system = system };
+    writing.a = a;
+    yoke_bulk_split(system->size, system->size * sizeof *a, write_rows, &writing);
 }

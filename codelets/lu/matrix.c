@@ -1,5 +1,6 @@
 /* Tiled matrices, and copies between them and the caller's memory. */
 #include "graph.h"
+#include "passes.h"
 
 yoke_status lu_array_create(const struct lu_matrix *matrix, int64_t tiles_down, yoke_depth tile, int64_t columns,
                             yoke_array **array)
@@ -43,70 +44,21 @@ yoke_status lu_view_create(const struct lu_matrix *like, const double *memory, i
 
 /* ---- Copies ---- */
 
-/* A task's tiles. A stand-in takes the place of scales that are not given. */
-enum { VIEW, MATRIX, ROW_SCALES, COLUMN_SCALES };
-
-struct copy_args {
-    int64_t first; /* the row of the matrix's tile at which the view's tile lies */
-    yoke_precision precision;
-    bool stores, scales_rows, scales_columns;
-};
-
 static double copy_work(const yoke_task *task)
 {
-    return LU_ELEMENT_WORK * (double)(task->shape[VIEW].rows * task->shape[VIEW].columns);
+    return LU_ELEMENT_WORK * (double)(task->shape[LU_COPY_VIEW].rows * task->shape[LU_COPY_VIEW].columns);
 }
 
-static void load_row(const struct copy_args *args, const double *from, int64_t count, double scale,
-                     const double *column_scales, void *to)
+static yoke_status launch_copy(const yoke_task *task)
 {
-    const bool doubles = args->precision == YOKE_DOUBLE;
-    for (int64_t c = 0; c < count; c++) {
-        const double value = column_scales ? from[c] * scale * column_scales[c] : from[c] * scale;
-        if (doubles)
-            ((double *)to)[c] = value;
-        else
-            ((float *)to)[c] = (float)value;
-    }
-}
-
-static void store_row(const struct copy_args *args, const void *from, int64_t count, double scale, double *to)
-{
-    for (int64_t c = 0; c < count; c++)
-        to[c] = scale * (args->precision == YOKE_DOUBLE ? ((const double *)from)[c] : ((const float *)from)[c]);
-}
-
-static yoke_status copy_rows(const yoke_task *task, yoke_share share, void *context)
-{
-    (void)context;
-    const struct copy_args *args = task->args;
-    const yoke_shape view = task->shape[VIEW];
-    const yoke_view tile = yoke_view_of(task, MATRIX, args->precision);
-    const double *row_scales = task->data[ROW_SCALES];
-    const double *column_scales = args->scales_columns ? (double *)task->data[COLUMN_SCALES] + view.first_column : NULL;
-    for (int64_t r = share.begin; r < share.end; r++) {
-        double *in_view = (double *)task->data[VIEW] + r * view.stride;
-        void *in_tile = yoke_view_rows(tile, args->first + r, 1).data;
-        const double scale = args->scales_rows ? row_scales[view.first_row + r] : 1;
-        if (args->stores)
-            store_row(args, in_tile, view.columns, scale, in_view);
-        else
-            load_row(args, in_view, view.columns, scale, column_scales, in_tile);
-    }
-    return YOKE_OK;
-}
-
-static yoke_status copy(const yoke_task *task)
-{
-    return yoke_team_split(task, task->shape[VIEW].rows, 1, copy_rows, NULL);
+    return yoke_launch(task, "lu_copy", lu_groups_for(task->shape[LU_COPY_VIEW]), LU_THREADS);
 }
 
 #define COPY_CODELET(codelet_name, view_access, matrix_access)                                                         \
     {                                                                                                                  \
         .name = (codelet_name), .access = { view_access, matrix_access, YOKE_READ, YOKE_READ },                        \
-        .args_bytes = sizeof(struct copy_args), .work = copy_work, .host = {                                           \
-            copy                                                                                                       \
-        }                                                                                                              \
+        .args_bytes = sizeof(struct lu_copy_args), .work = copy_work, .host = YOKE_HOST_KERNELS(yoke_lu_copy),         \
+        .program = &lu_passes_program, .device = launch_copy                                                           \
     }
 
 static const yoke_codelet load_first_codelet = COPY_CODELET("lu_load_first", YOKE_READ, YOKE_WRITE);
@@ -118,7 +70,8 @@ static void copy_tiles(const struct lu_matrix *matrix, yoke_array *view, bool st
 {
     const struct lu_tiling tiling = matrix->tiling;
     const int64_t across = matrix->block_columns, count = yoke_tile_count(view);
-    struct copy_args args = { 0, matrix->precision, stores, row_scales != NULL, column_scales != NULL };
+    struct lu_copy_args args = { 0, matrix->precision == YOKE_DOUBLE, stores, row_scales != NULL,
+                                 column_scales != NULL };
     for (int64_t index = yoke_next_own_tile(view, -1); index < count; index = yoke_next_own_tile(view, index)) {
         const int64_t i = index / across;
         const yoke_tile part = { view, index }, tile = lu_tile(matrix, lu_holder(tiling, i), index % across);
@@ -130,7 +83,8 @@ static void copy_tiles(const struct lu_matrix *matrix, yoke_array *view, bool st
                                                                : &load_codelet,
                                   .args = &args,
                                   .tiles = { part, tile, row_scales ? (yoke_tile){ row_scales, 0 } : stand_in,
-                                             column_scales ? (yoke_tile){ column_scales, 0 } : stand_in } });
+                                             column_scales ? (yoke_tile){ column_scales, 0 } : stand_in },
+                                  .on_gpu = true });
     }
 }
 

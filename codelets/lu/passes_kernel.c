@@ -6,6 +6,53 @@
 
 enum { ROWS = 4 };
 
+/* For loops that the caller's constants free of branches. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+/* ---- Copies ---- */
+
+SPECIALIZED void copy_row(const yoke_task *task, bool in_double, int64_t row)
+{
+    const struct lu_copy_args args = *(const struct lu_copy_args *)task->args;
+    const yoke_shape shape = task->shape[LU_COPY_VIEW];
+    const int64_t first = (args.first + row) * task->shape[LU_COPY_MATRIX].stride;
+    const double *row_scales = task->data[LU_COPY_ROW_SCALES], *column_scales = task->data[LU_COPY_COLUMN_SCALES];
+    const double scale = args.scales_rows ? row_scales[shape.first_row + row] : 1;
+    double *view = (double *)task->data[LU_COPY_VIEW] + row * shape.stride;
+    void *matrix = task->data[LU_COPY_MATRIX];
+
+    if (args.stores) {
+#pragma omp simd
+        for (int64_t j = 0; j < shape.columns; j++)
+            view[j] = scale * lu_get(matrix, in_double, first + j);
+    } else if (args.scales_columns) {
+#pragma omp simd
+        for (int64_t j = 0; j < shape.columns; j++)
+            lu_put(matrix, in_double, first + j, view[j] * scale * column_scales[shape.first_column + j]);
+    } else {
+#pragma omp simd
+        for (int64_t j = 0; j < shape.columns; j++)
+            lu_put(matrix, in_double, first + j, view[j] * scale);
+    }
+}
+
+static yoke_status copy_rows(const yoke_task *task, yoke_share share, void *context)
+{
+    (void)context;
+    for (int64_t row = share.begin; row < share.end; row++) {
+        if (((const struct lu_copy_args *)task->args)->in_double)
+            copy_row(task, true, row);
+        else
+            copy_row(task, false, row);
+    }
+    return YOKE_OK;
+}
+
+YOKE_HOST_KERNEL(yoke_lu_copy)
+{
+    return yoke_team_split(task, task->shape[LU_COPY_VIEW].rows, 1, copy_rows, NULL);
+}
+
 /* ---- In memory ---- */
 
 /* Points at ROWS rows from `first`. Where they run out before `end`, the last is repeated. */
@@ -22,7 +69,7 @@ static inline yoke_f64 load_up_to(const double *from, int64_t count)
 
 static yoke_status sum_rows(const yoke_task *task, yoke_share share, void *context)
 {
-    const int64_t columns = task->shape[LU_SUMS_BAND].columns;
+    const int64_t columns = task->shape[LU_SUMS_A].columns;
     const double *row_weights = task->data[LU_SUMS_ROW_WEIGHTS], *column_weights = task->data[LU_SUMS_COLUMN_WEIGHTS];
     double *of_rows = task->data[LU_SUMS_OF_ROWS];
     double *of_columns =
@@ -33,7 +80,7 @@ static yoke_status sum_rows(const yoke_task *task, yoke_share share, void *conte
         const double *rows[ROWS];
         yoke_f64 weights[ROWS], across[ROWS] = { 0 };
 
-        point_at_rows(task, LU_SUMS_BAND, i, share.end, rows);
+        point_at_rows(task, LU_SUMS_A, i, share.end, rows);
         for (int r = 0; r < ROWS; r++)
             weights[r] = yoke_f64_splat(i + r < share.end ? row_weights[i + r] : 0);
         for (int64_t j = 0; j < columns; j += YOKE_F64_LANES) {
@@ -54,14 +101,14 @@ static yoke_status sum_rows(const yoke_task *task, yoke_share share, void *conte
         YOKE_UNROLL_FULLY
         for (int r = 0; r < ROWS; r++)
             if (i + r < share.end)
-                of_rows[i + r] = yoke_f64_sum(across[r]);
+                of_rows[i + r] += yoke_f64_sum(across[r]);
     }
     return YOKE_OK;
 }
 
 YOKE_HOST_KERNEL(yoke_lu_sums)
 {
-    return yoke_team_split(task, task->shape[LU_SUMS_BAND].rows, ROWS, sum_rows, NULL);
+    return yoke_team_split(task, task->shape[LU_SUMS_A].rows, ROWS, sum_rows, NULL);
 }
 
 /* Vectors go in pairs, so that two of them cost no more time than reading the rows does. */
@@ -75,7 +122,7 @@ static yoke_status dot_rows(const yoke_task *task, yoke_share share, void *conte
     for (int64_t i = share.begin; i < share.end; i += ROWS) {
         const double *rows[ROWS];
 
-        point_at_rows(task, LU_PRODUCT_BAND, i, share.end, rows);
+        point_at_rows(task, LU_PRODUCT_A, i, share.end, rows);
         for (int64_t first = 0; first < vectors.rows; first += 2) {
             const int64_t second = yoke_min(first + 1, vectors.rows - 1);
             const double *x = (const double *)task->data[LU_PRODUCT_X] + first * vectors.stride;
@@ -106,12 +153,18 @@ static yoke_status dot_rows(const yoke_task *task, yoke_share share, void *conte
 
 YOKE_HOST_KERNEL(yoke_lu_dots)
 {
-    return yoke_team_split(task, task->shape[LU_PRODUCT_BAND].rows, ROWS, dot_rows, NULL);
+    return yoke_team_split(task, task->shape[LU_PRODUCT_A].rows, ROWS, dot_rows, NULL);
 }
 
 /* ---- Generated ---- */
 
-/* The rows of the tile that are not in use get the entries that a larger matrix has there. */
+SPECIALIZED void generate_row(uint64_t key, yoke_shape tile, bool in_double, void *data, int64_t row)
+{
+#pragma omp simd
+    for (int64_t j = 0; j < tile.columns; j++)
+        lu_put(data, in_double, row * tile.stride + j, lu_random_entry(key, tile.first_column + j));
+}
+
 static yoke_status generate_rows(const yoke_task *task, yoke_share share, void *context)
 {
     const struct lu_generate_args *args = task->args;
@@ -120,17 +173,10 @@ static yoke_status generate_rows(const yoke_task *task, yoke_share share, void *
     (void)context;
     for (int64_t i = share.begin; i < share.end; i++) {
         const uint64_t key = lu_random_row(args->seed, lu_global_row(args->tiling, lu_process_row(tile), i));
-        if (args->in_double) {
-            double *row = (double *)task->data[0] + i * tile.stride;
-#pragma omp simd
-            for (int64_t j = 0; j < tile.columns; j++)
-                row[j] = lu_random_entry(key, tile.first_column + j);
-        } else {
-            float *row = (float *)task->data[0] + i * tile.stride;
-#pragma omp simd
-            for (int64_t j = 0; j < tile.columns; j++)
-                row[j] = (float)lu_random_entry(key, tile.first_column + j);
-        }
+        if (args->in_double)
+            generate_row(key, tile, true, task->data[0], i);
+        else
+            generate_row(key, tile, false, task->data[0], i);
     }
     return YOKE_OK;
 }

@@ -5,10 +5,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct stored {
     struct lu_source source; /* first, for its callbacks to find the rest */
-    const double *a;
+    struct lu_stored matrix;
     double *scales; /* of the rows and then of the columns, on every rank */
     double *sums;   /* likewise, on rank 0 */
     yoke_array *view, *row_scales, *column_scales;
@@ -25,7 +26,8 @@ static yoke_status prepare_load(struct lu_source *source, const struct lu_matrix
         YOKE_TRY(
             yoke_array_share(runtime, source->column_scales, source->order, sizeof(double), &stored->column_scales));
     }
-    return lu_view_create(matrix, stored->a, source->order, &stored->view);
+    stored->view = stored->matrix.tiles;
+    return stored->matrix.on_gpu ? YOKE_OK : lu_view_create(matrix, stored->matrix.a, source->order, &stored->view);
 }
 
 static void load(struct lu_source *source, const struct lu_matrix *matrix)
@@ -37,7 +39,7 @@ static void load(struct lu_source *source, const struct lu_matrix *matrix)
 
 static yoke_status multiply(struct lu_source *source, int64_t columns, const double *x, double *product)
 {
-    return lu_stored_multiply(source->runtime, source->order, ((struct stored *)source)->a, columns, x, product);
+    return lu_stored_multiply(&((struct stored *)source)->matrix, columns, x, product);
 }
 
 /* ---- Checks ---- */
@@ -67,7 +69,7 @@ static yoke_status check_sums(const struct stored *stored)
     const int64_t order = stored->source.order;
     for (int64_t i = 0; i < order; i++) {
         if (!isfinite(stored->sums[i])) {
-            YOKE_TRY(check_row("the matrix", stored->a, order, i));
+            YOKE_TRY(check_row("the matrix", stored->matrix.a, order, i));
             return YOKE_FAIL(YOKE_INVALID, "the sum of row %" PRId64 " of the matrix overflows; scale the system down",
                              i + 1);
         }
@@ -104,7 +106,7 @@ static bool are_balanced(const double *sums, int64_t count)
 static void set_scaled_norms(struct stored *stored)
 {
     struct lu_source *source = &stored->source;
-    if (stored->a) {
+    if (stored->matrix.a) {
         source->scaled_norm = largest(stored->sums, stored->scales, source->order);
         source->scaled_one_norm = largest(stored->sums + source->order, stored->scales + source->order, source->order);
     }
@@ -114,9 +116,9 @@ static yoke_status take_sums(const struct stored *stored)
 {
     const int64_t order = stored->source.order;
     struct lu_sums sums = { 0 };
-    if (stored->a)
+    if (stored->matrix.a)
         sums = (struct lu_sums){ stored->scales, stored->scales + order, stored->sums, stored->sums + order };
-    return lu_stored_sums(stored->source.runtime, order, stored->a, &sums);
+    return lu_stored_sums(&stored->matrix, &sums);
 }
 
 static yoke_status take_plain_sums(const struct stored *stored)
@@ -134,7 +136,7 @@ static yoke_status equilibrate(struct stored *stored, enum side first_side, int 
     struct lu_source *source = &stored->source;
     for (int turn = 0; turn < turns; turn++) {
         const int64_t first = (first_side + turn) % 2 * source->order;
-        for (int64_t i = first; stored->a && i < first + source->order; i++)
+        for (int64_t i = first; stored->matrix.a && i < first + source->order; i++)
             stored->scales[i] = lu_scale_for(stored->sums[i]);
         YOKE_TRY(take_sums(stored));
     }
@@ -153,12 +155,12 @@ static yoke_status survey(struct stored *stored)
     const int64_t order = source->order;
 
     YOKE_TRY(lu_allocate(runtime, true, 2 * order, &stored->scales));
-    YOKE_TRY(lu_allocate(runtime, stored->a, 2 * order, &stored->sums));
+    YOKE_TRY(lu_allocate(runtime, stored->matrix.a, 2 * order, &stored->sums));
     YOKE_TRY(take_plain_sums(stored));
-    YOKE_TRY(yoke_agree(runtime, stored->a ? YOKE_OUTCOME(check_sums(stored), YOKE_OK) : YOKE_OK));
+    YOKE_TRY(yoke_agree(runtime, stored->matrix.a ? YOKE_OUTCOME(check_sums(stored), YOKE_OK) : YOKE_OK));
     set_scaled_norms(stored);
     source->norm = source->scaled_norm;
-    bool balanced = stored->a && are_balanced(stored->sums, order) && are_balanced(stored->sums + order, order);
+    bool balanced = stored->matrix.a && are_balanced(stored->sums, order) && are_balanced(stored->sums + order, order);
     yoke_broadcast(runtime, &balanced, sizeof balanced);
     return YOKE_OUTCOME(balanced, true) ? YOKE_OK : equilibrate(stored, ROWS, 2);
 }
@@ -175,15 +177,15 @@ static yoke_status solve_in_single(struct stored *stored, const struct lu_sides 
     const size_t row_bytes = given->columns * sizeof(double);
     double *b;
 
-    YOKE_TRY(lu_allocate(source->runtime, stored->a, 2 * order * columns, &b));
+    YOKE_TRY(lu_allocate(source->runtime, given->b, 2 * order * columns, &b));
     const struct lu_sides sides = { columns, given->columns, b, b ? b + order * columns : NULL };
-    for (int64_t i = 0; b && i < rows; i++) {
+    for (int64_t i = 0; b && given->b && i < rows; i++) {
         memcpy(b + i * columns, given->b + i * given->columns, row_bytes);
         b[i * columns + given->columns] = lu_random_entry(lu_random_row(0, -1), i) / stored->scales[i];
     }
     const yoke_status status = lu_attempt(source, YOKE_TENSOR, &sides, report, solved);
     *solved = status == YOKE_OK && *solved && report->rcond > 0x1p10 * LU_EPSILON; /* close calls are for doubles */
-    for (int64_t i = 0; b && *solved && i < rows; i++)
+    for (int64_t i = 0; b && given->x && *solved && i < rows; i++)
         memcpy(given->x + i * given->columns, sides.x + i * columns, row_bytes);
     free(b);
     return status;
@@ -231,10 +233,12 @@ static bool is_worth_refining(int64_t order, int64_t columns)
 
 static yoke_status run(struct stored *stored, const struct lu_sides *sides, bool refine, yoke_lu_report *report)
 {
+    const bool tries_single = refine && is_worth_refining(stored->source.order, sides->columns);
     bool solved = false;
 
+    YOKE_TRY(lu_stored_open(&stored->matrix, sides->columns, tries_single ? YOKE_TENSOR : YOKE_DOUBLE));
     YOKE_TRY(survey(stored));
-    if (refine && is_worth_refining(stored->source.order, sides->columns))
+    if (tries_single)
         YOKE_TRY(solve_in_single(stored, sides, report, &solved));
     if (!solved)
         YOKE_TRY(solve_in_double(stored, sides, report));
@@ -254,7 +258,7 @@ yoke_status yoke_lu_solve(yoke_runtime *runtime, const yoke_lu_system *system, c
                                          .prepare_fill = prepare_load,
                                          .fill = load,
                                          .multiply = multiply },
-                             .a = leads ? system->a : NULL };
+                             .matrix = { runtime, system->size, leads ? system->a : NULL } };
     yoke_lu_report outcome = { 0 };
 
     YOKE_TRY(lu_check_order(system->size));
@@ -263,6 +267,7 @@ yoke_status yoke_lu_solve(yoke_runtime *runtime, const yoke_lu_system *system, c
                          system->right_sides);
     YOKE_TRY(yoke_agree(runtime, leads ? check_arrays(system, x) : YOKE_OK));
     const yoke_status status = run(&stored, &sides, options && options->refine, &outcome);
+    yoke_pool_free(stored.matrix.pool);
     free(stored.scales);
     free(stored.sums);
     outcome.solve_s = yoke_now_s() - start_s;

@@ -53,13 +53,13 @@ YOKE_INLINE struct lu_move lu_move_of_slot(struct lu_move_args args, YOKE_GLOBAL
     const int64_t row =
         args.step.k * tiling.block +
         (args.stage == LU_PLACE ? destination : lu_row_source(pivots, swaps, args.backward, destination));
-    const int64_t local = lu_rows_before(tiling, args.process_row, row);
+    const int64_t place = lu_rows_before(tiling, args.process_row, row);
     const bool repeats = slot >= swaps && destination < swaps;
     struct lu_move move = { -1, -1 };
     if (!repeats &&
         (row / tiling.block + tiling.process_rows - args.process_row) % tiling.process_rows <= args.further_rows) {
-        move.from = args.stage == LU_OFFER ? local : slot;
-        move.to = args.stage == LU_PLACE ? local : slot;
+        move.from = args.stage == LU_OFFER ? place : slot;
+        move.to = args.stage == LU_PLACE ? place : slot;
     }
     return move;
 }

@@ -201,75 +201,27 @@ static yoke_status copy_blocks(const yoke_task *task)
 
 /* ---- The codelets ---- */
 
-#define BLAS_KERNEL(kernel, args, work_function, kind_function)                                                        \
-    .args_bytes = sizeof(struct args), .work = (work_function), .kind = (kind_function), .host = { kernel },           \
-    .blas = YOKE_BLAS_ON_CUDA_TOO
+#define R YOKE_READ
+#define W YOKE_WRITE
+#define RW YOKE_READ_WRITE
+#define TASK(text, kernel, args, work_function, kind_function, ...)                                                    \
+    .name = (text), .access = { __VA_ARGS__ }, .args_bytes = sizeof(struct args), .work = (work_function),             \
+    .kind = (kind_function), .host = { kernel }, .blas = YOKE_BLAS_ON_CUDA_TOO
+#define MOVE_TASK(text, ...)                                                                                           \
+    TASK(text, move_rows, lu_move_args, swap_work, step_kind, __VA_ARGS__), .program = &lu_move_program,               \
+                                                                            .device = launch_move_rows
 
-#define MOVE_KERNEL                                                                                                    \
-    BLAS_KERNEL(move_rows, lu_move_args, swap_work, step_kind), .program = &lu_move_program, .device = launch_move_rows
-
-const yoke_codelet lu_panel_codelet = {
-    .name = "lu_panel",
-    .access = { YOKE_READ_WRITE, YOKE_WRITE },
-    BLAS_KERNEL(panel, lu_step, panel_work, step_kind),
-};
-
-const yoke_codelet lu_swap_codelet = {
-    .name = "lu_swap",
-    .access = { YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(swap, lu_step, swap_work, step_kind),
-};
-
-const yoke_codelet lu_unswap_codelet = {
-    .name = "lu_unswap",
-    .access = { YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(unswap, lu_step, swap_work, step_kind),
-};
-
-const yoke_codelet lu_update_codelet = {
-    .name = "lu_update",
-    .access = { YOKE_READ, YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(update, lu_step, update_work, step_kind),
-};
-
-const yoke_codelet lu_look_ahead_codelet = {
-    .name = "lu_look_ahead",
-    .access = { YOKE_READ, YOKE_READ, YOKE_READ_WRITE, YOKE_WRITE },
-    BLAS_KERNEL(look_ahead, lu_step, look_ahead_work, step_kind),
-};
-
-const yoke_codelet lu_triangle_codelet = {
-    .name = "lu_triangle",
-    .access = { YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(triangle, lu_triangle_args, triangle_work, triangle_kind),
-};
-
-const yoke_codelet lu_subtract_codelet = {
-    .name = "lu_subtract",
-    .access = { YOKE_READ, YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(subtract, lu_subtract_args, subtract_work, subtract_kind),
-};
-
-const yoke_codelet lu_offer_codelet = {
-    .name = "lu_offer",
-    .access = { YOKE_READ, YOKE_READ, YOKE_WRITE },
-    MOVE_KERNEL,
-};
-
-const yoke_codelet lu_move_codelet = {
-    .name = "lu_move",
-    .access = { YOKE_READ, YOKE_READ, YOKE_READ_WRITE },
-    MOVE_KERNEL,
-};
-
-const yoke_codelet lu_first_blocks_codelet = {
-    .name = "lu_first_blocks",
-    .access = { YOKE_READ, YOKE_WRITE },
-    BLAS_KERNEL(copy_blocks, lu_blocks_args, blocks_work, step_kind),
-};
-
-const yoke_codelet lu_blocks_codelet = {
-    .name = "lu_blocks",
-    .access = { YOKE_READ, YOKE_READ_WRITE },
-    BLAS_KERNEL(copy_blocks, lu_blocks_args, blocks_work, step_kind),
-};
+/* clang-format off */
+const yoke_codelet
+    lu_panel_codelet = { TASK("lu_panel", panel, lu_step, panel_work, step_kind, RW, W) },
+    lu_swap_codelet = { TASK("lu_swap", swap, lu_step, swap_work, step_kind, R, RW) },
+    lu_unswap_codelet = { TASK("lu_unswap", unswap, lu_step, swap_work, step_kind, R, RW) },
+    lu_update_codelet = { TASK("lu_update", update, lu_step, update_work, step_kind, R, R, RW) },
+    lu_look_ahead_codelet = { TASK("lu_look_ahead", look_ahead, lu_step, look_ahead_work, step_kind, R, R, RW, W) },
+    lu_triangle_codelet = { TASK("lu_triangle", triangle, lu_triangle_args, triangle_work, triangle_kind, R, RW) },
+    lu_subtract_codelet = { TASK("lu_subtract", subtract, lu_subtract_args, subtract_work, subtract_kind, R, R, RW) },
+    lu_offer_codelet = { MOVE_TASK("lu_offer", R, R, W) },
+    lu_move_codelet = { MOVE_TASK("lu_move", R, R, RW) },
+    lu_first_blocks_codelet = { TASK("lu_first_blocks", copy_blocks, lu_blocks_args, blocks_work, step_kind, R, W) },
+    lu_blocks_codelet = { TASK("lu_blocks", copy_blocks, lu_blocks_args, blocks_work, step_kind, R, RW) };
+/* clang-format on */

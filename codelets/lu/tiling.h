@@ -29,10 +29,10 @@ YOKE_INLINE int64_t lu_rows_before(struct lu_tiling tiling, int64_t p, int64_t r
     return row / cycle * tiling.block + yoke_min(yoke_max(row % cycle - p * tiling.block, 0), tiling.block);
 }
 
-/* The matrix's row that process row p holds at place `local`. */
-YOKE_INLINE int64_t lu_global_row(struct lu_tiling tiling, int64_t p, int64_t local)
+/* The matrix's row that process row p holds at `place`. */
+YOKE_INLINE int64_t lu_global_row(struct lu_tiling tiling, int64_t p, int64_t place)
 {
-    return (local / tiling.block * tiling.process_rows + p) * tiling.block + local % tiling.block;
+    return (place / tiling.block * tiling.process_rows + p) * tiling.block + place % tiling.block;
 }
 
 /* The process row of a task's tile, which has lu_rows_before(tiling, p, tiling.order) rows in use. */

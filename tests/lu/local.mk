@@ -4,7 +4,7 @@ TESTS += tests/lu/factors tests/lu/factor_launches.py
 # The library does not export what this tests.
 tests_lu_factors_SOURCES = tests/lu/factors.c codelets/lu/factor.c codelets/lu/matrix.c codelets/lu/substitute.c \
     codelets/lu/tasks.c
-nodist_tests_lu_factors_SOURCES = codelets/lu/lu_move.program.c
+nodist_tests_lu_factors_SOURCES = codelets/lu/lu_move.program.c codelets/lu/lu_passes.program.c
 tests_lu_factors_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_lu_factors_LDADD = libyoke.la $(CMOCKA_LIBS) -lm
 

@@ -60,6 +60,17 @@ class Usage(harness.Test):
                 self.assertEqual(run.result["forward_error"], max(abs(x - 1) for x in self.solution()))
                 self.assertFalse(run.result["fell_back"])
 
+    def test_passes_on_devices(self):
+        """A device generates, sums and scales what a core does."""
+        for job in (["hpl", "--size=333", "--refine"], ["solve", "--size=333", "--right-sides=3"]):
+            expected = self.run_program("yoke-lu", *job, "--tile=100", "-o", "x.npy").result
+            solution = self.solution()
+            for variant in ("opencl", "cuda"):
+                with self.subTest(job=job, variant=variant):
+                    run = self.run_program("yoke-lu", *job, "--tile=100", "--check", "-o", "x.npy", variant=variant)
+                    self.assert_close(self.solution(), solution, 1e-9)
+                    self.assert_close([run.result["rcond"] or 0], [expected["rcond"] or 0], 1e-9)
+
     def test_many_right_sides(self):
         job = ["yoke-lu", "solve", "--size=150", "--right-sides=170", "--tile=64", "--check", "-o", "x.npy"]
         self.run_program(*job)
