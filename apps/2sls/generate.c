@@ -37,10 +37,7 @@ static yoke_status choose_shape(double available_bytes, struct shape *shape)
     const double values = (double)shape->rows * (double)(1 + shape->exogenous + shape->equations);
     const double terms = (double)shape->equations * (double)(1 + shape->endogenous_terms + shape->exogenous_terms);
     const double bytes = 2 * values * sizeof(double) + terms * (sizeof(int64_t) + sizeof(yoke_sem_coefficient));
-    if (bytes > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "this --size needs %.3g GB, but %.3g GB are available", bytes / 1e9,
-                         available_bytes / 1e9);
-    return YOKE_OK;
+    return yoke_check_memory(bytes, available_bytes, "the model and its data", "lower --size");
 }
 
 static yoke_status make_system(const struct shape *shape, yoke_system *system)

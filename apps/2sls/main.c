@@ -84,7 +84,7 @@ static yoke_status load(yoke_case *run, double available_bytes)
 static yoke_status read_input(yoke_case *run)
 {
     struct tsls_state *state = run->state;
-    const double available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
     YOKE_TRY(yoke_agree(run->runtime, yoke_rank(run->runtime) == 0 ? load(run, available_bytes) : YOKE_OK));
     yoke_broadcast(run->runtime, &state->sample.rows, sizeof state->sample.rows);
     return yoke_system_share(run->runtime, &state->system);

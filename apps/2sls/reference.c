@@ -181,5 +181,7 @@ yoke_status tsls_check(yoke_case *run)
     reference.solution = reference.triangle + rank * rank;
     const yoke_status status = check_equations(&reference, run->seed);
     free(memory);
+    if (status == YOKE_OK)
+        yoke_note(run->runtime, "check passed: sampled equations agree with a plain solver");
     return status;
 }

@@ -171,6 +171,9 @@ yoke_status yoke_follow(yoke_case *run, const yoke_course *course);
  */
 double yoke_leader_bytes(const yoke_runtime *runtime);
 
+/* Refuses a job that needs more bytes than are available, with "WHAT would take ... GB of memory, ...; ADVICE". */
+yoke_status yoke_check_memory(double bytes, double available_bytes, const char *what, const char *advice);
+
 /* JSON values that never fail to be valid: null for a number that is not finite, and ? for bytes that are not UTF-8. */
 json_t *yoke_json_real(double value);
 json_t *yoke_json_text(const char *text);

@@ -10,3 +10,11 @@ double yoke_leader_bytes(const yoke_runtime *runtime)
     const double of_all_ranks = (double)yoke_available_bytes(runtime) * yoke_rank_count(runtime);
     return yoke_simulated_platform() ? of_all_ranks : fmin(of_all_ranks, installed);
 }
+
+yoke_status yoke_check_memory(double bytes, double available_bytes, const char *what, const char *advice)
+{
+    if (bytes > available_bytes)
+        return YOKE_FAIL(YOKE_INVALID, "%s would take %.3g GB of memory, and %.3g GB are free; %s", what, bytes / 1e9,
+                         available_bytes / 1e9, advice);
+    return YOKE_OK;
+}

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MAX_COMMON_OPTIONS = 24, SNAPSHOT_ROWS = 5, DEFAULT_SNAPSHOT_S = 300, FIRST_KEY = UCHAR_MAX + 1 };
+enum { HELP_INDENT = 29, HELP_MARGIN = 79 };
 
 /* Both tables, and the same in argp's form. Row i has its letter as its key, or else FIRST_KEY + i. */
 typedef struct {
@@ -175,15 +176,51 @@ void cli_request_free(cli_request *request)
     free(request->outputs);
 }
 
+/* Goes on from `column`, and keeps the text between `indent` and the margin. */
+static void print_wrapped(const char *text, int column, int indent)
+{
+    while (*(text += strspn(text, " "))) {
+        const int length = (int)strcspn(text, " ");
+        if (column > indent && column + 1 + length > HELP_MARGIN) {
+            putchar('\n');
+            column = 0;
+        }
+        column += printf("%*s%.*s", column < indent ? indent - column : column > 0, "", length, text);
+        text += length;
+    }
+    putchar('\n');
+}
+
+static void print_option(const yoke_option *option)
+{
+    int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    column += printf("--%s%s%s", option->name, option->value ? "=" : "", option->value ? option->value : "");
+    if (column + 2 > HELP_INDENT) {
+        putchar('\n');
+        column = 0;
+    }
+    print_wrapped(option->help, column, HELP_INDENT);
+}
+
+/* argp would sort the options, but a row's help often builds on the row before it. */
 yoke_status cli_print_help(const yoke_command *command)
 {
     cli_request unused = { .command = command };
     option_parser parser;
     YOKE_TRY(create_parser(&unused, &parser));
     const struct argp argp = { .options = parser.rows, .args_doc = command->usage, .doc = command->doc };
-    argp_help(&argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_PRE_DOC | ARGP_HELP_LONG, (char *)command->name);
+    argp_help(&argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_PRE_DOC, (char *)command->name);
     free(parser.rows);
 
+    for (int row = 0; row < parser.count; row++) {
+        const yoke_option *option = option_at(&parser, row);
+        if (row == 0 || !option->name)
+            putchar('\n');
+        if (option->name)
+            print_option(option);
+        else
+            print_wrapped(option->help, 0, 1);
+    }
     if (command->example)
         printf("\nExamples:\n%s", command->example);
     printf("\nExit status: 0 done, 1 the run or its check failed, 2 bad usage or input.\n");

@@ -135,7 +135,7 @@ static yoke_status time_product(yoke_runtime *runtime, int64_t n, double end_s, 
     const size_t bytes = 3 * n * n * sizeof(double);
     double *matrices = malloc(bytes);
     if (!matrices)
-        return YOKE_FAIL(YOKE_FAILED, "there is not enough memory for three matrices of order %d", (int)n);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for three matrices of order %d", (int)n);
     yoke_prefer_huge_pages(matrices, bytes);
     for (int64_t i = 0; i < 3 * n * n; i++)
         matrices[i] = (double)(i % 17) / 7;

@@ -26,18 +26,10 @@ static yoke_status plan(yoke_plan *wanted)
     return YOKE_OK;
 }
 
-static yoke_status check_memory(double elements, double available_bytes, const char *what)
-{
-    if (elements * sizeof(double) > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "%s would take %.3g GB of memory, and %.3g are free", what,
-                         elements * sizeof(double) / 1e9, available_bytes / 1e9);
-    return YOKE_OK;
-}
-
 static yoke_status allocate(int64_t rows, int64_t columns, yoke_dense *matrix)
 {
     *matrix = (yoke_dense){ rows, columns, yoke_bulk_allocate(rows * columns * sizeof(double)) };
-    return matrix->values ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "there is not enough memory for the matrices");
+    return matrix->values ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "not enough memory for the matrices");
 }
 
 /* A matrix takes every other item of the stream, from `first` on. */
@@ -76,8 +68,7 @@ static yoke_status read_files(char *const *paths, yoke_dense *a, yoke_dense *b)
 static yoke_status read_input(yoke_case *run)
 {
     struct matrices *all = run->state;
-    /* Rank 0 holds the input and the result, so it may take more than its share of its node. */
-    const double available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
     if (yoke_rank(run->runtime) != 0)
         return YOKE_OK;
     if (!size_count) {
@@ -87,7 +78,8 @@ static yoke_status read_input(yoke_case *run)
         sizes[2] = all->b.columns;
     }
     const double m = (double)sizes[0], k = (double)sizes[1], n = (double)sizes[2];
-    YOKE_TRY(check_memory(m * k + k * n + m * n, available_bytes, "A, B and C"));
+    YOKE_TRY(yoke_check_memory((m * k + k * n + m * n) * sizeof(double), available_bytes, "A, B and C",
+                               "multiply them in parts"));
     if (size_count) {
         YOKE_TRY(generate(run->seed, 0, sizes[0], sizes[1], &all->a));
         YOKE_TRY(generate(run->seed, 1, sizes[1], sizes[2], &all->b));
@@ -120,7 +112,10 @@ static yoke_status compute(yoke_case *run)
 static yoke_status check(yoke_case *run)
 {
     const struct matrices *all = run->state;
-    return all->c.values ? gemm_check(&all->a, &all->b, &all->c, run->seed) : YOKE_OK;
+    if (all->c.values)
+        YOKE_TRY(gemm_check(&all->a, &all->b, &all->c, run->seed));
+    yoke_note(run->runtime, "check passed: C x equals A (B x) for a random x");
+    return YOKE_OK;
 }
 
 /* The squares are summed in a fixed number of parts, whatever the number of threads. */
@@ -184,7 +179,8 @@ static const yoke_output product_file = { yoke_dense_accept, write_product };
 static const yoke_option options[] = {
     { "size", "N|M,K,N", "Multiply random matrices: N x N, or M x K times K x N", .integer = sizes, .min = 1,
       .max = INT32_MAX, .length = 3, .given = &size_count },
-    { "output", "FILE", "C, as .mtx, .npy or .csv", .output = &product_file, .letter = 'o' },
+    { "output", "FILE", "C as .mtx, .npy or .csv; - is Matrix Market on stdout. May be repeated",
+      .output = &product_file, .letter = 'o' },
     { 0 },
 };
 

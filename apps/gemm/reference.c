@@ -25,7 +25,7 @@ yoke_status gemm_check(const yoke_dense *a, const yoke_dense *b, const yoke_dens
 {
     struct sum *x = calloc(b->columns + b->rows, sizeof *x);
     if (!x)
-        return YOKE_FAIL(YOKE_FAILED, "there is not enough memory for the check");
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for --check");
     struct sum *bx = x + b->columns;
     for (int64_t j = 0; j < b->columns; j++)
         x[j].value = x[j].magnitude = 0.5 + yoke_random_unit(~seed, j);
@@ -38,7 +38,7 @@ yoke_status gemm_check(const yoke_dense *a, const yoke_dense *b, const yoke_dens
     for (int64_t i = 0; status == YOKE_OK && i < c->rows; i++) {
         const struct sum wanted = row_times(a, i, bx), got = row_times(c, i, x);
         if (!(fabsl(got.value - wanted.value) <= relative * wanted.magnitude + underflow))
-            status = YOKE_FAIL(YOKE_FAILED, "the check failed: row %" PRId64 " of C x is %.17Lg, not %.17Lg", i + 1,
+            status = YOKE_FAIL(YOKE_FAILED, "check failed: row %" PRId64 " of C x is %.17Lg, not %.17Lg", i + 1,
                                got.value, wanted.value);
     }
     free(x);

@@ -126,7 +126,7 @@ yoke_status green_draw(const struct green_state *state, const char *path)
     const int64_t count = state->job.observer_count;
     double *memory = calloc(2 * (size_t)count, sizeof *memory);
     if (!memory)
-        return YOKE_FAIL(YOKE_FAILED, "there is no memory to draw %s", path);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory to draw %s", path);
     const yoke_status status = draw(state, path, memory, memory + count);
     free(memory);
     return status;

@@ -12,7 +12,7 @@
 static yoke_status allocate_groups(struct green_state *state)
 {
     state->groups = calloc((size_t)state->job.group_count, sizeof *state->groups);
-    return state->groups ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "there is no memory for the wavenumbers");
+    return state->groups ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "not enough memory for the wavenumbers");
 }
 
 /* Makes room for the points and the values, and one group with the walls of the options. */
@@ -20,9 +20,7 @@ static yoke_status allocate(struct green_state *state, bool matrix, int64_t sour
 {
     const double pairs = (double)sources * (matrix ? (double)observers : 1);
     const double bytes = pairs * sizeof *state->values + (double)(sources + observers) * sizeof *state->sources;
-    if (bytes > state->available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "%.0f pairs need %.3g GB of memory, and %.3g GB are free; split the job", pairs,
-                         bytes / 1e9, state->available_bytes / 1e9);
+    YOKE_TRY(yoke_check_memory(bytes, state->available_bytes, "the pairs and their values", "split the job"));
 
     state->job = (struct green_job){ matrix, sources, observers, (int64_t)pairs, 1 };
     state->sources = malloc((size_t)sources * sizeof *state->sources);
@@ -30,7 +28,7 @@ static yoke_status allocate(struct green_state *state, bool matrix, int64_t sour
     state->values = yoke_bulk_allocate((size_t)pairs * sizeof *state->values);
     yoke_prefer_huge_pages(state->values, (size_t)pairs * sizeof *state->values);
     if (!state->sources || !state->observers || !state->values)
-        return YOKE_FAIL(YOKE_FAILED, "there is no memory for %.0f pairs", pairs);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for %.0f pairs", pairs);
     yoke_prefer_huge_pages(state->values, (size_t)pairs * sizeof *state->values);
     YOKE_TRY(allocate_groups(state));
     *state->groups = (struct green_group){ green_options.problem, 0, state->job.pair_count };
@@ -279,7 +277,7 @@ static yoke_status read_list(struct green_state *state, struct sheet *sheet)
     int64_t *order = malloc((size_t)sheet->rows * sizeof *order);
     state->places = malloc((size_t)sheet->rows * sizeof *state->places);
     const yoke_status status = order && state->places ? group_pairs(state, sheet, order)
-                                                      : YOKE_FAIL(YOKE_FAILED, "there is no memory to sort the pairs");
+                                                      : YOKE_FAIL(YOKE_FAILED, "not enough memory to sort the pairs");
     free(order);
     return status;
 }

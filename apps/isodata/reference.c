@@ -96,7 +96,7 @@ yoke_status isodata_check(yoke_case *run)
     const size_t pixel_bytes = columns * (size_t)state->source.shape.bands * yoke_pixel_bytes(state->source.shape.type);
     uint8_t *block = malloc(pixel_bytes + 2 * columns);
     if (!block)
-        return YOKE_FAIL(YOKE_FAILED, "not enough memory for the check");
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for --check");
     struct row row = { .pixels = block, .valid = block + pixel_bytes, .labels = block + pixel_bytes + columns };
     yoke_status status = check_counts(state, row.labels);
     if (status == YOKE_OK)

@@ -11,7 +11,7 @@ static yoke_status allocate_points(yoke_point_file *file)
     file->y = calloc((size_t)file->count, sizeof *file->y);
     file->z = calloc((size_t)file->count, sizeof *file->z);
     if (!file->x || !file->y || !file->z)
-        return YOKE_FAIL(YOKE_FAILED, "out of memory for %" PRId64 " points", file->count);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for %" PRId64 " points", file->count);
     return YOKE_OK;
 }
 

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 static struct krige_options options = {
     .model = KRIGE_BEST_MODEL,
@@ -111,19 +110,16 @@ static const char *name_case(const yoke_plan *cases, int index)
 }
 
 /* One block holds both bands. */
-static yoke_status allocate_map(struct krige_state *state)
+static yoke_status allocate_map(struct krige_state *state, double available_bytes)
 {
     const size_t huge_page_bytes = (size_t)2 << 20;
     const int64_t cells = state->raster.columns * state->raster.rows;
     const size_t bytes = 2 * (size_t)cells * sizeof(double);
-    const double memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
-    if ((double)yoke_bulk_count((int64_t)bytes) > 0.9 * memory_bytes ||
-        !(state->prediction = yoke_bulk_aligned(huge_page_bytes, bytes)))
-        return YOKE_FAIL(YOKE_INVALID,
-                         "a map of %" PRId64 "x%" PRId64 " cells needs %.1f GB, which is more memory than there is; "
-                         "give a smaller --size, or map it in parts with --extent",
-                         state->raster.columns, state->raster.rows, (double)bytes / 1e9);
+    YOKE_TRY(yoke_check_memory((double)yoke_bulk_count((int64_t)bytes), available_bytes, "the map",
+                               "give a smaller --size, or map it in parts with --extent"));
+    if (!(state->prediction = yoke_bulk_aligned(huge_page_bytes, bytes)))
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for the map");
     state->variance = state->prediction + cells;
     return YOKE_OK;
 }
@@ -140,6 +136,7 @@ static bool holds_a_point(const yoke_raster *raster, const yoke_points *points)
 static yoke_status read_case(yoke_case *run)
 {
     struct krige_state *state = run->state;
+    const double available_bytes = yoke_leader_bytes(run->runtime);
     YOKE_TRY(krige_get_points(&options, run, state));
     YOKE_TRY(krige_choose_raster(&options, &state->points, &state->raster));
     if (!isnan(options.extent[0]) && !holds_a_point(&state->raster, &state->points))
@@ -148,7 +145,7 @@ static yoke_status read_case(yoke_case *run)
     if (run->checked)
         YOKE_TRY(krige_check_is_feasible(&options, &state->points));
     run->work = (double)state->raster.columns * (double)state->raster.rows;
-    return yoke_rank(run->runtime) == 0 ? allocate_map(state) : YOKE_OK;
+    return yoke_rank(run->runtime) == 0 ? allocate_map(state, available_bytes) : YOKE_OK;
 }
 
 static yoke_status compute(yoke_case *run)

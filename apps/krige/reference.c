@@ -273,7 +273,7 @@ static yoke_status compare_cells(struct reference *reference, const yoke_case *r
             predict(reference, cell, found, &prediction, &variance);
         if (!agrees(state->prediction[at], prediction, largest) || !agrees(state->variance[at], variance * sill, sill))
             return YOKE_FAIL(YOKE_FAILED,
-                             "the check failed at %.10g, %.10g: prediction %.12g and variance %.12g, where the "
+                             "check failed at %.10g, %.10g: prediction %.12g and variance %.12g, where the "
                              "reference has %.12g and %.12g",
                              cell.x, cell.y, state->prediction[at], state->variance[at], prediction, variance * sill);
         compared++;
@@ -281,7 +281,7 @@ static yoke_status compare_cells(struct reference *reference, const yoke_case *r
     if (compared == 0)
         return YOKE_FAIL(YOKE_FAILED,
                          "nothing could be checked: every cell tried has its last neighbour tied; try another --nmax");
-    yoke_note(run->runtime, "the check passed: %" PRId64 " cells agree with a plain solver to %g", compared, tolerance);
+    yoke_note(run->runtime, "check passed: %" PRId64 " cells agree with a plain solver to %g", compared, tolerance);
     return YOKE_OK;
 }
 
@@ -324,7 +324,7 @@ yoke_status krige_check(const struct krige_options *options, const yoke_case *ru
         .pivots = calloc(order, sizeof *reference.pivots),
     };
 
-    yoke_status status = YOKE_FAIL(YOKE_FAILED, "out of memory for --check");
+    yoke_status status = YOKE_FAIL(YOKE_FAILED, "not enough memory for --check");
     if (reference.points && reference.nearest && reference.matrix && reference.pivots) {
         reference.right = reference.matrix + order * order;
         reference.weights = reference.right + order;

@@ -15,10 +15,7 @@ static yoke_status check_memory(const yoke_volume *field, double available_bytes
         arrays_of[options->method] - lacks_coefficient - (field->values != NULL) + (options->guess != NULL);
     const double cells = (double)field->size[0] * (double)field->size[1] * (double)field->size[2];
     const double bytes = cells * sizeof(double) * arrays;
-    if (bytes > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "%.3g cells need %.3g GB of memory, and %.3g GB are free; use fewer cells",
-                         cells, bytes / 1e9, available_bytes / 1e9);
-    return YOKE_OK;
+    return yoke_check_memory(bytes, available_bytes, "the fields", "use fewer cells");
 }
 
 static yoke_status allocate(const yoke_volume *like, double **values)

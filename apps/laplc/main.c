@@ -100,7 +100,7 @@ static yoke_status read_case(yoke_case *run)
 {
     struct laplc_state *state = run->state;
     struct laplc_job *job = &state->job;
-    const double available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
     YOKE_TRY(yoke_agree(run->runtime, yoke_rank(run->runtime) == 0 ? laplc_load(run, available_bytes) : YOKE_OK));
     yoke_broadcast(run->runtime, job, sizeof *job);
     reset_result(state);

@@ -100,8 +100,7 @@ static yoke_status check_applied(const struct laplc_state *state, uint64_t seed)
         const cell place = count <= MOST_CHECKED ? cell_of(job, i) : sample(job, seed, i);
         const double got = value_at(job, state->result, place), wanted = plain_laplc(state, state->field.values, place);
         if (!(fabs(got - wanted) <= noise(state, place, largest)))
-            return YOKE_FAIL(YOKE_FAILED,
-                             "the check failed: cell %" PRId64 ",%" PRId64 ",%" PRId64 " is %.17g, not %.17g",
+            return YOKE_FAIL(YOKE_FAILED, "check failed: cell %" PRId64 ",%" PRId64 ",%" PRId64 " is %.17g, not %.17g",
                              place.at[0], place.at[1], place.at[2], got, wanted);
     }
     return YOKE_OK;
@@ -140,7 +139,7 @@ static yoke_status check_solved(const struct laplc_state *state)
         noise_squares += weight * pow(noise(state, place, largest) + rounding * fabs(r), 2);
     }
     if (!(sqrt(left.squares) <= 1.01 * state->outcome.residual * sqrt(given.squares) + sqrt(noise_squares)))
-        return YOKE_FAIL(YOKE_FAILED, "the check failed: the residual is %.3g, not %.3g",
+        return YOKE_FAIL(YOKE_FAILED, "check failed: the residual is %.3g, not %.3g",
                          sqrt(left.squares / given.squares), state->outcome.residual);
     return YOKE_OK;
 }
@@ -159,8 +158,8 @@ static yoke_status check_relaxed(const struct laplc_state *state)
             fixed ? state->field.values[i]
                   : (down * (p[-job->size[1]] + p[job->size[1]]) + across * (p[-1] + p[1])) / (2 * (down + across));
         if (!(fabs(*p - wanted) <= (fixed ? 0 : most)))
-            return YOKE_FAIL(YOKE_FAILED, "the check failed: cell %" PRId64 ",%" PRId64 " is %.17g, not %.17g",
-                             place.at[0], place.at[1], *p, wanted);
+            return YOKE_FAIL(YOKE_FAILED, "check failed: cell %" PRId64 ",%" PRId64 " is %.17g, not %.17g", place.at[0],
+                             place.at[1], *p, wanted);
     }
     return YOKE_OK;
 }
@@ -171,6 +170,9 @@ yoke_status laplc_check(yoke_case *run)
     if (!state->result)
         return YOKE_OK;
     if (laplc_options.method == LAPLC_APPLY)
-        return check_applied(state, run->seed);
-    return laplc_options.method == LAPLC_GCR ? check_solved(state) : check_relaxed(state);
+        YOKE_TRY(check_applied(state, run->seed));
+    else
+        YOKE_TRY(laplc_options.method == LAPLC_GCR ? check_solved(state) : check_relaxed(state));
+    yoke_note(run->runtime, "check passed: the result agrees with a plain stencil");
+    return YOKE_OK;
 }

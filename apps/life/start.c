@@ -28,12 +28,11 @@ yoke_status life_allocate(yoke_case *run)
     const int grids = yoke_rank(run->runtime) != 0 ? 0 : run->checked || run->plan->repeats > 1 ? 2 : 1;
     const size_t counts = job->counts ? (size_t)job->last + 1 : 0;
     const double bytes = grids * (double)life_grid_bytes(&state->grid) + (double)(counts * sizeof *state->populations);
-    if (bytes > state->available_bytes || (grids >= 1 && !allocate_cells(&state->grid)) ||
-        (grids >= 2 && !allocate_cells(&state->start)) ||
+    const char *what = counts ? "the grid and its populations" : "the grid";
+    YOKE_TRY(yoke_check_memory(bytes, state->available_bytes, what, "give a smaller --size"));
+    if ((grids >= 1 && !allocate_cells(&state->grid)) || (grids >= 2 && !allocate_cells(&state->start)) ||
         (counts && !(state->populations = calloc(counts, sizeof *state->populations))))
-        return YOKE_FAIL(YOKE_INVALID,
-                         "a grid of %" PRId64 "x%" PRId64 " cells%s needs %.1f GB, which is more memory than there is",
-                         state->grid.columns, state->grid.rows, counts ? ", with its populations," : "", bytes / 1e9);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for %s", what);
     return YOKE_OK;
 }
 

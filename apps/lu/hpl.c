@@ -38,6 +38,7 @@ static yoke_status check(yoke_case *run)
         if (!(fabs(solution->values[i] - 1) <= limit))
             return YOKE_FAIL(YOKE_FAILED, "check failed: unknown %" PRId64 " is %.17g, not 1", i + 1,
                              solution->values[i]);
+    yoke_note(run->runtime, "check passed: every unknown is within %.2g of 1", limit);
     return YOKE_OK;
 }
 

@@ -26,10 +26,7 @@ static yoke_status generate(const yoke_case *run, double available_bytes)
     struct lu_state *state = run->state;
     const int64_t size = lu_options.size, width = yoke_max(1, lu_options.right_sides);
     const double bytes = 2 * sizeof(double) * (double)size * (double)(size + width);
-    if (bytes > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID,
-                         "the system and its factors would take %.3g GB of memory, and %.3g are free; lower --size",
-                         bytes / 1e9, available_bytes / 1e9);
+    YOKE_TRY(yoke_check_memory(bytes, available_bytes, "the system and its factors", "lower --size"));
 
     state->matrix = (yoke_dense){ .rows = size, .columns = size };
     state->right_sides = (yoke_dense){ .rows = size, .columns = width };
@@ -62,8 +59,7 @@ static yoke_status read_system(yoke_case *run)
     struct lu_state *state = run->state;
     char *const *words = run->plan->operands;
     const bool holds_system = yoke_rank(run->runtime) == 0;
-    /* Rank 0 holds the input and the result, so it may take more than its share of its node. */
-    const double available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
 
     yoke_status status = YOKE_OK;
     if (holds_system)
@@ -126,6 +122,7 @@ static yoke_status check(yoke_case *run)
             return YOKE_FAIL(YOKE_FAILED, "check failed: column %" PRId64 " has a scaled residual of %.3g", column + 1,
                              residual);
     }
+    yoke_note(run->runtime, "check passed: the residual in %" PRId64 " of %" PRId64 " columns", count, width);
     return YOKE_OK;
 }
 

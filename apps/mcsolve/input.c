@@ -11,14 +11,6 @@ static yoke_status no_memory(void)
     return YOKE_FAIL(YOKE_FAILED, "not enough memory for the system and its solution");
 }
 
-static yoke_status check_memory(double bytes, double available_bytes, const char *what, const char *advice)
-{
-    if (bytes > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "%s would take %.3g GB of memory, and %.3g are free; %s", what, bytes / 1e9,
-                         available_bytes / 1e9, advice);
-    return YOKE_OK;
-}
-
 static yoke_status allocate_dense(int64_t rows, int64_t columns, yoke_dense *matrix)
 {
     *matrix = (yoke_dense){ rows, columns, calloc((size_t)(rows * columns) + 1, sizeof(double)) };
@@ -71,8 +63,8 @@ static yoke_status generate(const yoke_case *run, double available_bytes)
     struct mcsolve_state *state = run->state;
     const int64_t size = mcsolve_options.size, row_entries = yoke_min(mcsolve_options.row_entries, size);
     const int64_t count = size * row_entries, width = mcsolve_options.inverse ? 0 : mcsolve_options.right_sides;
-    YOKE_TRY(check_memory(20 * (double)count + (72 + 16 * (double)width) * (double)size, available_bytes, "the system",
-                          "lower --size, --row-entries or --right-sides"));
+    YOKE_TRY(yoke_check_memory(20 * (double)count + (72 + 16 * (double)width) * (double)size, available_bytes,
+                               "the system", "lower --size, --row-entries or --right-sides"));
     state->matrix = (yoke_sparse){ size, size, calloc((size_t)size + 1, sizeof(int64_t)),
                                    malloc((size_t)count * sizeof(int32_t)), malloc((size_t)count * sizeof(double)) };
     if (!state->matrix.row_starts || !state->matrix.entry_columns || !state->matrix.values)
@@ -139,8 +131,7 @@ static yoke_status parse_rows(const char *list, int64_t size, int64_t *rows, int
 yoke_status mcsolve_read(yoke_case *run)
 {
     struct mcsolve_state *state = run->state;
-    /* Rank 0 holds the input and the result, so it may take more than its share of its node. */
-    const double available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
     if (yoke_rank(run->runtime) != 0)
         return YOKE_OK;
     YOKE_TRY(mcsolve_options.size ? generate(run, available_bytes) : read_files(run->plan->operands, state));
@@ -149,8 +140,8 @@ yoke_status mcsolve_read(yoke_case *run)
     int64_t rows = size;
     if (mcsolve_options.rows)
         YOKE_TRY(parse_rows(mcsolve_options.rows, size, NULL, &rows));
-    YOKE_TRY(check_memory(16 * (double)rows * (double)columns, available_bytes, "the result and its errors",
-                          "ask for a part with --rows"));
+    YOKE_TRY(yoke_check_memory(16 * (double)rows * (double)columns, available_bytes, "the result and its errors",
+                               "ask for a part with --rows"));
     if (mcsolve_options.rows) {
         state->rows = malloc((size_t)(rows + 1) * sizeof *state->rows);
         YOKE_TRY(state->rows ? parse_rows(mcsolve_options.rows, size, state->rows, &rows) : no_memory());

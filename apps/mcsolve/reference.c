@@ -73,7 +73,7 @@ yoke_status mcsolve_check(yoke_case *run)
             mcsolve_options.inverse && i == 0 ? mcsolve_row(state, 0) : i * (columns - 1) / yoke_max(1, samples - 1);
         double *x = calloc(2 * (size_t)size, sizeof *x);
         if (!x)
-            return YOKE_FAIL(YOKE_FAILED, "not enough memory for the check");
+            return YOKE_FAIL(YOKE_FAILED, "not enough memory for --check");
         const double ratio = error_ratio(state, column, x, solve_column(state, column, x, x + size));
         free(x);
         if (!(ratio <= max_ratio))
@@ -81,5 +81,7 @@ yoke_status mcsolve_check(yoke_case *run)
                              (long)column + 1, ratio);
         state->check_ratio = fmax(state->check_ratio, ratio);
     }
+    yoke_note(run->runtime, "check passed: the errors against Jacobi's iteration are at most %.2g standard errors",
+              state->check_ratio);
     return YOKE_OK;
 }

@@ -14,17 +14,17 @@ static struct {
 
 static const yoke_option options[] = {
     { .help = "hub, from an AP or CAB file, or FLOWS.csv DISTANCES.csv:" },
-    { "hubs", "P", "how many hubs to open (default: the file's)", .integer = &given.hubs, .min = 1,
+    { "hubs", "P", "How many hubs to open (default: the file's)", .integer = &given.hubs, .min = 1,
       .max = YOKE_HUB_MOST_NODES },
-    { "alpha", "A", "cost factor between hubs (default: the file's)", .real = &given.transfer, YOKE_NOT_NEGATIVE },
-    { "collection", "C", "cost factor from a node to its hub (default: the file's, or 1)", .real = &given.collection,
+    { "alpha", "A", "Cost factor between hubs (default: the file's)", .real = &given.transfer, YOKE_NOT_NEGATIVE },
+    { "collection", "C", "Cost factor from a node to its hub (default: the file's, or 1)", .real = &given.collection,
       YOKE_NOT_NEGATIVE },
-    { "distribution", "D", "cost factor from a hub to its node (default: the file's, or 1)",
+    { "distribution", "D", "Cost factor from a hub to its node (default: the file's, or 1)",
       .real = &given.distribution, YOKE_NOT_NEGATIVE },
-    { "nodes", "N", "keep only the first N nodes", .integer = &given.first_nodes, .min = 1,
+    { "nodes", "N", "Keep only the first N nodes", .integer = &given.first_nodes, .min = 1,
       .max = YOKE_HUB_MOST_NODES },
-    { "normalise", NULL, "divide the flows by their total, as is done for a CAB file", .flag = &given.normalise },
-    { "size", "N", "generate a network of N nodes", .integer = &given.size, .min = 1, .max = YOKE_HUB_MOST_NODES },
+    { "normalise", NULL, "Divide the flows by their total, as is done for a CAB file", .flag = &given.normalise },
+    { "size", "N", "Generate a network of N nodes", .integer = &given.size, .min = 1, .max = YOKE_HUB_MOST_NODES },
     { 0 },
 };
 

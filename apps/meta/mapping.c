@@ -17,10 +17,10 @@ static struct {
 } given = { .processors = 8 };
 
 static const yoke_option options[] = {
-    { .help = "yoke-meta mapping TIMES.csv [MESSAGES.csv [LINKS.csv]]" },
-    { "size", "N", "generate N tasks instead of reading files", .integer = &given.tasks, .min = 1,
+    { .help = "mapping, from TIMES.csv [MESSAGES.csv [LINKS.csv]]:" },
+    { "size", "N", "Generate N tasks instead of reading files", .integer = &given.tasks, .min = 1,
       .max = YOKE_MAPPING_MOST_PAIRS },
-    { "processors", "N", "and N processors (default 8)", .integer = &given.processors, .min = 1,
+    { "processors", "N", "And N processors (default: 8)", .integer = &given.processors, .min = 1,
       .max = YOKE_MAPPING_MOST_PROCESSORS },
     { 0 },
 };

@@ -16,12 +16,12 @@ static struct {
 } given = { .demand = NAN, .period_h = 1, .periods = 24 };
 
 static const yoke_option options[] = {
-    { .help = "yoke-meta pumps WELLS.csv PERIODS.csv" },
-    { "demand", "VOLUME", "the least volume to pump over all periods", .real = &given.demand, YOKE_NOT_NEGATIVE },
-    { "period", "HOURS", "the length of a period (default 1)", .real = &given.period_h, YOKE_POSITIVE },
-    { "size", "N", "generate N wells instead of reading files", .integer = &given.wells, .min = 1,
+    { .help = "pumps, from WELLS.csv PERIODS.csv:" },
+    { "demand", "VOLUME", "The least volume to pump over all periods", .real = &given.demand, YOKE_NOT_NEGATIVE },
+    { "period", "HOURS", "The length of a period (default: 1)", .real = &given.period_h, YOKE_POSITIVE },
+    { "size", "N", "Generate N wells instead of reading files", .integer = &given.wells, .min = 1,
       .max = YOKE_PUMPS_MOST_WELLS },
-    { "periods", "N", "and N periods (default 24)", .integer = &given.periods, .min = 1,
+    { "periods", "N", "And N periods (default: 24)", .integer = &given.periods, .min = 1,
       .max = YOKE_PUMPS_MOST_PERIODS },
     { 0 },
 };

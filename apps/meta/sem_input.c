@@ -152,9 +152,7 @@ yoke_status sem_generate(const meta_source *source, const int64_t *size, struct 
     YOKE_TRY(allocate_system(1 + size[1], size[0], system));
     const int64_t width = system->exogenous + system->endogenous, rows = size[2];
     const int64_t bytes = rows * width * (int64_t)sizeof(double);
-    if (bytes > source->available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "this --size needs %.3g GB, but %.3g GB are available", (double)bytes / 1e9,
-                         (double)source->available_bytes / 1e9);
+    YOKE_TRY(yoke_check_memory((double)bytes, (double)source->available_bytes, "the data", "lower --size"));
     for (int j = 1; j < width; j++)
         YOKE_TRY(yoke_system_name(system, j, j - 1, ""));
     details->sample = (yoke_sample){ .rows = rows, .values = malloc((size_t)bytes) };

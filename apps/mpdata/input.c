@@ -15,11 +15,7 @@ yoke_status mpdata_check_memory(const struct mpdata_state *state)
     const struct mpdata_job *job = &state->job;
     const double cells = (double)job->size[0] * (double)job->size[1] * (double)job->size[2];
     const double bytes = cells * sizeof(double) * (double)(2 + job->dimensions);
-    if (bytes > state->available_bytes)
-        return YOKE_FAIL(YOKE_INVALID,
-                         "%.3g cells need %.3g GB of memory, and %.3g GB are free; use fewer cells or more nodes",
-                         cells, bytes / 1e9, state->available_bytes / 1e9);
-    return YOKE_OK;
+    return yoke_check_memory(bytes, state->available_bytes, "the fields", "use fewer cells or more nodes");
 }
 
 void mpdata_free_arrays(struct mpdata_state *state)

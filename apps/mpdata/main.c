@@ -95,7 +95,7 @@ static yoke_status read_case(yoke_case *run)
 {
     struct mpdata_state *state = run->state;
     struct mpdata_job *job = &state->job;
-    state->available_bytes = (double)yoke_available_bytes(run->runtime) * yoke_rank_count(run->runtime);
+    state->available_bytes = yoke_leader_bytes(run->runtime);
     YOKE_TRY(yoke_agree(run->runtime, yoke_rank(run->runtime) == 0 ? read_whole(run) : YOKE_OK));
     yoke_broadcast(run->runtime, job, sizeof *job);
 

@@ -145,7 +145,8 @@ yoke_status qmc_check_points(yoke_case *run)
         seed_twister(&plain->twister, (uint32_t)state->spec.seed);
         list_primes(state->spec.kind == YOKE_HALTON ? state->spec.dimensions : 0, plain->primes);
     }
-    yoke_status status = yoke_agree(run->runtime, ready ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "no memory for --check"));
+    yoke_status status =
+        yoke_agree(run->runtime, ready ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "not enough memory for --check"));
     for (int64_t i = 0; ready && status == YOKE_OK && i < windows; i++) {
         const int64_t offset = (count - length) * i / yoke_max(1, windows - 1);
         const yoke_qmc_range range = { qmc_options.start + (uint64_t)offset * leap, leap, length };
@@ -196,7 +197,7 @@ static yoke_status average(struct qmc_job *state, int64_t count, double *mean, d
     yoke_stream *stream;
     YOKE_TRY(yoke_stream_create(state->sequences[state->spec.kind], state->problem.first, 1, &stream));
     double *point = malloc((size_t)state->spec.dimensions * sizeof *point);
-    const yoke_status status = point ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "no memory for --check");
+    const yoke_status status = point ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "not enough memory for --check");
     long double sum = 0, magnitudes = 0;
     for (int64_t i = 0; point && i < count; i++) {
         yoke_stream_fill(stream, 1, point);

@@ -20,12 +20,14 @@ struct vectors {
 
 static yoke_status generate(yoke_case *run)
 {
-    const int64_t available = yoke_available_bytes(run->runtime), bytes = 3 * count * (int64_t)sizeof(float);
+    const double available_bytes = yoke_leader_bytes(run->runtime);
+    const size_t bytes = 3 * count * sizeof(float);
     if (yoke_rank(run->runtime) != 0)
         return YOKE_OK;
-    float *block = bytes <= available ? yoke_bulk_allocate(bytes) : NULL;
+    YOKE_TRY(yoke_check_memory((double)bytes, available_bytes, "the three vectors", "lower --size"));
+    float *block = yoke_bulk_allocate(bytes);
     if (!block)
-        return YOKE_FAIL(YOKE_FAILED, "there is not enough memory for three vectors of %" PRId64 " elements", count);
+        return YOKE_FAIL(YOKE_FAILED, "not enough memory for three vectors of %" PRId64 " elements", count);
 
     struct vectors *vectors = run->state;
     *vectors = (struct vectors){ block, block + count, block + 2 * count };
@@ -58,8 +60,9 @@ static yoke_status check(yoke_case *run)
         const double got = vectors->y[i];
         const double wanted = saxpy_formula((struct saxpy_args){ (float)a }, vectors->x[i], vectors->first_y[i]);
         if (!(got == wanted || fabs(got - wanted) <= tolerance * largest || (isnan(got) && isnan(wanted))))
-            return YOKE_FAIL(YOKE_FAILED, "the check failed: element %" PRId64 " is %.9g, not %.9g", i, got, wanted);
+            return YOKE_FAIL(YOKE_FAILED, "check failed: element %" PRId64 " is %.9g, not %.9g", i, got, wanted);
     }
+    yoke_note(run->runtime, "check passed: every element equals that of a plain loop");
     return YOKE_OK;
 }
 

@@ -203,15 +203,4 @@ YOKE_INLINE double halton_value(YOKE_GLOBAL const struct qmc_tables *tables, int
     return value < HALTON_LARGEST ? value : HALTON_LARGEST;
 }
 
-/* ---- Either ---- */
-
-/* Starts afresh. To step along a dimension, keep its word or its cursor. */
-YOKE_INLINE double qmc_coordinate(YOKE_GLOBAL const struct qmc_tables *tables, uint64_t replicate, uint64_t index,
-                                  int dimension)
-{
-    if (tables->kind == QMC_SOBOL)
-        return sobol_value(sobol_word(tables, replicate, index, dimension), sobol_offset(tables));
-    return halton_value(tables, dimension, halton_start(tables, replicate, index, dimension));
-}
-
 #endif

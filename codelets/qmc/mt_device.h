@@ -61,16 +61,4 @@ YOKE_INLINE double mt_group_double(const mt_group *mt, int i)
     return (double)((uint64_t)(mt_temper(pair[0]) >> 5) << 26 | mt_temper(pair[1]) >> 6) * 0x1p-53;
 }
 
-/* Writes the next `count` doubles. */
-YOKE_INLINE void mt_group_fill(mt_group *mt, int64_t count, YOKE_GLOBAL double *to)
-{
-    for (int64_t done = 0; done < count; done += MT_GROUP_DOUBLES) {
-        const int batch = count - done < MT_GROUP_DOUBLES ? (int)(count - done) : MT_GROUP_DOUBLES;
-
-        mt_group_next(mt, batch);
-        MT_EACH (i, batch, 1)
-            to[done + i] = mt_group_double(mt, i);
-    }
-}
-
 #endif

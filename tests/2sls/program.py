@@ -197,7 +197,7 @@ class Program(harness.Test):
         self.assert_fails(PROGRAM, DATA, message="give DATA.csv and MODEL.txt")
         self.assert_fails(PROGRAM, DATA, MODEL, "-o", "out.tif", message="must end in .csv")
         self.assert_fails(PROGRAM, "--size=3x3x50", "--endogenous-terms=3", message="at most 2 endogenous")
-        self.assert_fails(PROGRAM, "--size=10000x10000x1000000000", message="needs .* GB")
+        self.assert_fails(PROGRAM, "--size=10000x10000x1000000000", message="GB of memory")
 
 
 harness.main()

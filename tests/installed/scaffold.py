@@ -43,7 +43,7 @@ class Scaffold(harness.Test):
         kernel = self.folder / "a folder" / "kernel.c"
         kernel.write_text(kernel.read_text().replace("x[i], y[i])", "x[i], y[i]) + (YOKE_VECTOR_BYTES == 16)"))
         output = self.shell("make -C 'a folder' check", status=2)
-        self.assertIn("FAIL: generic (math: the check failed: element 0", output)
+        self.assertIn("FAIL: generic (math: check failed: element 0", output)
 
     def test_bad_names(self):
         for name in ("", "9lives", "Damp", "a-b", "a b", "../a", "é", "a" * 33, "check", "yoke_a"):

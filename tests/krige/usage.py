@@ -58,7 +58,7 @@ class Choices(KrigeTest):
     def test_the_check_follows_anisotropy_and_radius(self):
         for neighbours in ("--nmax=7", "--nmax=all"):
             run = self.run_program(KRIGE, MEUSE, "--azimuth=40", "--ratio=0.5", neighbours, "--maxdist=300", "--check")
-            self.assertIn("the check passed", run.stderr)
+            self.assertIn("check passed", run.stderr)
 
     def test_a_gaussian_model_without_nugget_stays_tame(self):
         run, values = self.map_of(MEUSE, *GRID, "--model=gau", "--nugget=0", "--psill=0.6", "--range=400", "--check")
@@ -144,7 +144,7 @@ class Points(KrigeTest):
             variant = pick(sorted(harness.features() & set(harness.VARIANTS) - devices_sit_out))
             with self.subTest(" ".join(arguments), variant=variant):
                 run = self.run_program(KRIGE, *arguments, "--check", variant=variant)
-                self.assertIn("the check passed", run.stderr)
+                self.assertIn("check passed", run.stderr)
 
     def test_several_sets_add_up(self):
         run = self.run_program(KRIGE, "--random=50,60", "--random=70", *MODEL, "--size=8x6", "--tile=2", "-o", "{}.npy")

@@ -75,7 +75,7 @@ class Patterns(Life):
         self.refuses(GUN, "-o", "gun.jpg", message="unknown format")
         self.refuses(GUN, "--rule", "B2/S34H", message="is not supported")
         self.refuses(GUN, "--snapshot-every", 5, message="need --snapshot FILE")
-        self.refuses("-", stdin="x = 16000000, y = 16000000\no!", message="more memory than there is")
+        self.refuses("-", stdin="x = 16000000, y = 16000000\no!", message="GB of memory")
         self.refuses("absent.rle", message="cannot read absent.rle", ranks=2)
 
 

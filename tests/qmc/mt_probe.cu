@@ -2,6 +2,18 @@
 
 #include "codelets/qmc/mt_device.h"
 
+/* Writes the next `count` doubles. */
+YOKE_INLINE void mt_group_fill(mt_group *mt, int64_t count, YOKE_GLOBAL double *to)
+{
+    for (int64_t done = 0; done < count; done += MT_GROUP_DOUBLES) {
+        const int batch = count - done < MT_GROUP_DOUBLES ? (int)(count - done) : MT_GROUP_DOUBLES;
+
+        mt_group_next(mt, batch);
+        MT_EACH (i, batch, 1)
+            to[done + i] = mt_group_double(mt, i);
+    }
+}
+
 YOKE_KERNEL void mt_probe(struct mt_probe_args args, yoke_shapes shapes, YOKE_GLOBAL double *tile)
 {
     YOKE_SHARED uint32_t space[MT_GROUP_WORDS];

@@ -6,6 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
+/* One coordinate of Sobol or Halton, from the formulas that devices use. */
+static double coordinate_of(const struct qmc_tables *tables, uint64_t replicate, uint64_t index, int dimension)
+{
+    if (tables->kind == QMC_SOBOL)
+        return sobol_value(sobol_word(tables, replicate, index, dimension), sobol_offset(tables));
+    return halton_value(tables, dimension, halton_start(tables, replicate, index, dimension));
+}
+
 enum { JOE_KUO_ROWS = 21200, MOST_VALUES = 1 << 17 };
 
 static const uint64_t STARTS[] = { 0, 1, 1021, 1048500, 4294967290, 1000000000000, 1ull << 63, UINT64_MAX - 100 };
@@ -222,8 +230,7 @@ static void check_split(const struct qmc_tables *tables, uint64_t replicate, uin
             expected[i] = actual[i] = -1;
         for (int i = 0; i < count; i++, index += leap)
             for (int j = 0; j < d; j++)
-                expected[skipped + (in_rows ? i * d + j : j * stride + i)] =
-                    qmc_coordinate(tables, replicate, index, j);
+                expected[skipped + (in_rows ? i * d + j : j * stride + i)] = coordinate_of(tables, replicate, index, j);
         if (in_rows)
             rows[isa](state, count, actual + skipped);
         else
@@ -281,8 +288,8 @@ static void check_uniform(const struct qmc_tables *tables, uint64_t index, int d
     double chi_squared = 0;
 
     for (int replicate = 0; replicate < SIDE * SIDE * PER_CELL; replicate++) {
-        const double x = qmc_coordinate(tables, replicate, index, dimension);
-        const double y = qmc_coordinate(tables, replicate, index, dimension + 1);
+        const double x = coordinate_of(tables, replicate, index, dimension);
+        const double y = coordinate_of(tables, replicate, index, dimension + 1);
 
         assert_true(x > 0 && x < 1 && y > 0 && y < 1);
         counts[(int)(x * SIDE) * SIDE + (int)(y * SIDE)]++;
