@@ -36,18 +36,32 @@ static uint64_t random_word(uint64_t key, uint64_t word, uint32_t threshold)
     return alive;
 }
 
+struct soup {
+    const yoke_life_grid *grid;
+    int64_t threshold;
+    uint64_t seed;
+};
+
+static void randomize_rows(int64_t begin, int64_t end, void *context)
+{
+    const struct soup soup = *(const struct soup *)context;
+    const int64_t words = yoke_life_row_words(soup.grid->columns);
+    for (int64_t row = begin; row < end; row++) {
+        const uint64_t key = yoke_random_bits(yoke_random_bits(soup.seed, 0), row);
+        uint64_t *cells = soup.grid->cells + row * words;
+        for (int64_t word = 0; word < words; word++)
+            cells[word] = soup.threshold > UINT32_MAX ? UINT64_MAX : random_word(key, word, soup.threshold);
+    }
+}
+
 yoke_status yoke_life_randomize(const yoke_life_grid *grid, double density, uint64_t seed)
 {
     YOKE_TRY(life_check_grid(grid, true));
     if (!(density >= 0 && density <= 1))
         return YOKE_FAIL(YOKE_INVALID, "the density is %g; it must be from 0 to 1", density);
 
-    const int64_t words = yoke_life_row_words(grid->columns), threshold = llround(0x1p32 * density);
-    for (int64_t row = 0, rows = yoke_bulk_count(grid->rows); row < rows; row++) {
-        const uint64_t key = yoke_random_bits(yoke_random_bits(seed, 0), row);
-        for (int64_t word = 0; word < words; word++)
-            grid->cells[row * words + word] = threshold > UINT32_MAX ? UINT64_MAX : random_word(key, word, threshold);
-    }
+    struct soup soup = { grid, llround(0x1p32 * density), seed };
+    yoke_bulk_split(grid->rows, yoke_life_row_words(grid->columns) * sizeof *grid->cells, randomize_rows, &soup);
     life_clear_spare_bits(grid);
     return YOKE_OK;
 }

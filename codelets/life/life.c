@@ -102,6 +102,8 @@ enum {
     SMALL_CELLS = 1 << 20, /* a grid up to this size gains less from a second worker than its halos would cost */
     ROWS_PER_DEPTH = 16,   /* a halo of depth d adds d rows to a band's work */
     MAX_DEPTH = 256,
+    MAX_BAND_BYTES = 1 << 30,
+    GPU_GENERATIONS = 64,    /* in fewer, a GPU spends so long on copies that cores can keep up */
     LONE_GENERATIONS = 1024, /* of a task whose band is the whole grid */
     MAX_BATCH = 1 << 14,     /* generations between two reductions */
     MAX_PARTIALS = 1 << 22,  /* populations that all bands together may hold */
@@ -116,15 +118,26 @@ struct run {
     yoke_halo *halo; /* NULL if there is only one band */
 };
 
+/* A GPU is as fast as a hundred cores, whose halos would only hold it up. So it gets one band, if that fits. */
+static int64_t gpu_band_rows(yoke_workforce workers, struct life_args args)
+{
+    const double row_bytes = (double)yoke_life_row_words(args.columns) * sizeof(uint64_t);
+    const int64_t most = (int64_t)(fmin(MAX_BAND_BYTES, workers.gpu_bytes / 8) / row_bytes);
+    return yoke_divide_up(args.rows, workers.gpus * yoke_divide_up(args.rows, workers.gpus * yoke_max(most, 1)));
+}
+
 /* Bands are sized as if for two rounds. A very wide grid gets longer tasks, since thin bands would be mostly halo.
  * For the same reason, the many workers of several ranks get as few bands as they can share out evenly. */
-static int64_t choose_band_rows(const yoke_runtime *runtime, struct life_args args)
+static int64_t choose_band_rows(const yoke_runtime *runtime, struct life_args args, int64_t generations)
 {
+    const yoke_workforce workers = yoke_workforce_of(runtime);
     const int64_t multiple = args.rows * args.columns <= SMALL_CELLS ? args.rows : 1;
+    if (workers.gpus > 0 && generations >= GPU_GENERATIONS)
+        return yoke_tuned_tile(runtime, yoke_max(multiple, gpu_band_rows(workers, args)), 1);
+
     args.columns = yoke_min(args.columns, 1 << 15);
     const int64_t rows = yoke_tile_size(runtime, args.rows, work_of(args, 1, (int64_t)2 * LIFE_ROUND), multiple);
     const int64_t thick = (int64_t)ROWS_PER_DEPTH * LIFE_ROUND;
-    const yoke_workforce workers = yoke_workforce_of(runtime);
     const bool alike = !workers.mixed && workers.gpus == 0 && workers.host_workers > 0 &&
                        yoke_effective_ranks(runtime) == yoke_rank_count(runtime);
     if (yoke_rank_count(runtime) == 1 || workers.tile > 0 || rows >= thick || !alike)
@@ -164,7 +177,7 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     const yoke_layout layout = { .rows = run->grid->rows,
                                  .columns = yoke_life_row_words(run->grid->columns),
                                  .element_bytes = sizeof(uint64_t),
-                                 .tile_rows = choose_band_rows(runtime, run->args),
+                                 .tile_rows = choose_band_rows(runtime, run->args, run->generations),
                                  .even = true,
                                  .memory = yoke_rank(runtime) == 0 ? run->grid->cells : NULL };
     YOKE_TRY(yoke_array_create(runtime, &layout, &run->arrays[LIFE_BAND]));

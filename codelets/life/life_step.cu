@@ -150,17 +150,23 @@ YOKE_INLINE void keep_only(uint32_t *cells, uint32_t rows, uint32_t columns)
         cells[i] &= rows >> i & 1 ? columns : 0;
 }
 
+/* Counts a margin's height of rows at a time, which nearly all threads take either whole or not at all. */
 YOKE_INLINE uint32_t count(const uint32_t *cells, uint32_t rows, uint32_t columns)
 {
+    const uint32_t whole = (uint32_t)life_low_bits(LIFE_ROUND);
     uint32_t total = 0;
-    if ((rows & columns) == ~0u) {
-        YOKE_UNROLL_FULLY
-        for (int i = 0; i < ROWS; i++)
-            total += yoke_popcount(cells[i]);
-    } else if (rows) {
-        YOKE_UNROLL_FULLY
-        for (int i = 0; i < ROWS; i++)
-            total += rows >> i & 1 ? yoke_popcount(cells[i] & columns) : 0;
+    YOKE_UNROLL_FULLY
+    for (int first = 0; first < ROWS; first += LIFE_ROUND) {
+        const uint32_t taken = rows >> first & whole;
+        if (taken == whole && columns == ~0u) {
+            YOKE_UNROLL_FULLY
+            for (int i = first; i < first + LIFE_ROUND; i++)
+                total += yoke_popcount(cells[i]);
+        } else if (taken) {
+            YOKE_UNROLL_FULLY
+            for (int i = first; i < first + LIFE_ROUND; i++)
+                total += rows >> i & 1 ? yoke_popcount(cells[i] & columns) : 0;
+        }
     }
     return total;
 }

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from session import ALL_WORKERS, CORES_ONLY, GPU_ONLY, ONE_CORE, ONE_GENERIC_CORE, Session
+from session import CORES_ONLY, GPU_ONLY, ONE_CORE, ONE_GENERIC_CORE, Session
 
 COUNTED = "--populations=populations.csv"
 BGOLLY_SIDE = 4096  # at 16,384 it would take minutes
@@ -62,13 +62,13 @@ def two_ranks(session: Session) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    for what, options, least in (("with", [COUNTED], 12), ("without", [], 20)):
-        job = soup(32768, 32768, 10000, *options)
-        alone = session.yoke(*job, env=GPU_ONLY, runs=3)
-        what = f"32,768 x 32,768, 10,000 generations {what} populations, GPU"
-        session.record(what, alone.rate / 1e12, "T updates/s", least=least)
-        together = session.yoke(*job, env=ALL_WORKERS, runs=3)
-        session.record("time with all workers, over the GPU's", together.compute_s / alone.compute_s, "x", most=1.03)
+    job = soup(32768, 32768, 10000, "--repeat=2")
+    what = "32,768 x 32,768, 10,000 generations"
+    counted = session.mixes(what, *job, COUNTED, cores=False)["GPU"]
+    session.record(f"{what} with populations, GPU", counted.rate / 1e12, "T updates/s", least=12)
+    session.record("without populations", session.yoke_once(*job, env=GPU_ONLY).rate / 1e12, "T updates/s", least=20)
+    other = session.yoke_once(*soup(20011, 9973, 2000, "--rule=B36/S23", "--edges=dead", "--repeat=3"), env=GPU_ONLY)
+    session.record("20,011 x 9,973, dead, B36/S23, 2,000 generations", other.rate / 1e12, "T updates/s")
 
 
 def run(session: Session) -> None:
