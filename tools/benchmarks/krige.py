@@ -3,7 +3,7 @@
 import math
 import random
 
-from session import ALL_WORKERS, GPU_ONLY, ONE_CORE, Session
+from session import ONE_CORE, Session
 
 MODEL = ["--model=sph", "--nugget=0.01", "--psill=1", "--range=200"]
 
@@ -56,10 +56,11 @@ def clustered(session: Session, usual_rate: float) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    job = ["--random=2191,4596,6941,9817", "--size=1440x720", *MODEL, "--repeat=5"]
-    for name, env in (("the GPU", GPU_ONLY), ("all workers", ALL_WORKERS)):
-        run = session.yoke("yoke-krige", *job, env=env, runs=1)
-        session.record(f"four sets of points to 1440 x 720 on {name}", 1e3 * run.compute_s, "ms", most=25)
+    job = ["--random=2191,4596,6941,9817", "--size=1440x720", *MODEL, "--repeat=9"]
+    alone = session.mixes("four sets of points to 1440 x 720", "yoke-krige", *job)["GPU"]
+    session.record("the four on the GPU: compute", 1e3 * alone.compute_s, "ms", most=25)
+    job = ["--random=100000", "--size=2003x1999", "--nmax=32", *MODEL, "--repeat=3"]
+    session.mixes("100,000 points to 2,003 x 1,999, 32 neighbours", "yoke-krige", *job)
 
 
 def run(session: Session) -> None:
