@@ -48,13 +48,23 @@ static int64_t plan_readers(const struct isodata_source *source, int64_t free_by
     return cache_bytes + io->readers * file->buffer_bytes;
 }
 
+static void generate_rows(int64_t begin, int64_t end, void *context)
+{
+    struct isodata_state *state = context;
+    const yoke_image *shape = &state->source.shape;
+    isodata_generate(&state->source, begin, end - begin,
+                     (char *)state->pixels + image_bytes(shape) / shape->rows * begin);
+}
+
 /* Huge pages spare the passes over the image most misses of the TLB. */
 static yoke_status generate_whole(struct isodata_state *state)
 {
-    state->pixels = yoke_bulk_aligned(2 * MIB, (size_t)image_bytes(&state->source.shape));
+    const yoke_image *shape = &state->source.shape;
+    state->pixels = yoke_bulk_aligned(2 * MIB, (size_t)image_bytes(shape));
     if (!state->pixels)
         return YOKE_FAIL(YOKE_FAILED, "not enough memory for the image; give a smaller --memory");
-    return isodata_read_window(&state->source, 0, 0, yoke_bulk_count(state->source.shape.rows), state->pixels, NULL);
+    yoke_bulk_split(shape->rows, (size_t)(image_bytes(shape) / shape->rows), generate_rows, state);
+    return YOKE_OK;
 }
 
 static yoke_status plan_streaming(int64_t limit_bytes, struct isodata_state *state)

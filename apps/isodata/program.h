@@ -37,6 +37,8 @@ struct isodata_state {
 /* source.c */
 yoke_status isodata_open_source(const yoke_runtime *runtime, struct isodata_source *source);
 void isodata_close_source(struct isodata_source *source);
+void isodata_generate(const struct isodata_source *source, int64_t first_row, int64_t rows,
+                      char *pixels); /* at random */
 yoke_status isodata_read_window(struct isodata_source *source, int reader, int64_t first_row, int64_t rows,
                                 void *pixels, uint8_t *valid);
 int isodata_band_number(const struct isodata_source *source, int band); /* in the file, from 1 */

@@ -38,7 +38,7 @@ static void generate_line(const struct isodata_source *source, int64_t row, int 
     }
 }
 
-static void generate(const struct isodata_source *source, int64_t first_row, int64_t rows, char *pixels)
+void isodata_generate(const struct isodata_source *source, int64_t first_row, int64_t rows, char *pixels)
 {
     const size_t line_bytes = (size_t)source->shape.columns * yoke_pixel_bytes(source->shape.type);
     for (int64_t row = first_row; row < first_row + rows; row++)
@@ -75,7 +75,7 @@ yoke_status isodata_read_window(struct isodata_source *source, int reader, int64
                                 void *pixels, uint8_t *valid)
 {
     if (!source->path) {
-        generate(source, first_row, rows, pixels);
+        isodata_generate(source, first_row, rows, pixels);
         return YOKE_OK;
     }
     yoke_image_file *file = &source->files[reader];

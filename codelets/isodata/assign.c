@@ -28,17 +28,23 @@ static uint32_t assign_kind(const yoke_task *task)
                       args->summing << 1);
 }
 
+static const char *device_kernel(const struct assign_args *args)
+{
+    if (args->type == PIXEL_U8)
+        return args->bands == COLOUR_BANDS ? "isodata_assign_colour" : "isodata_assign_u8";
+    return args->type == PIXEL_U16 ? "isodata_assign_u16" : "isodata_assign_any";
+}
+
 static yoke_status assign_on_device(const yoke_task *task)
 {
-    /* A group takes several pieces, which pay for clearing its sums and adding them up. */
-    enum { GROUP_PIECES = 8, MAX_GROUPS = 2048 };
+    enum { FULL_DEVICE_GROUPS = 1024 };
     const struct assign_args *args = task->args;
-    const int64_t pieces = args->rows * yoke_divide_up(args->columns, PIECE_PIXELS);
+    const int64_t patches = yoke_divide_up(args->rows, PATCH_ROWS) * yoke_divide_up(args->columns, PATCH_COLUMNS);
+    const int64_t groups = yoke_max(yoke_divide_up(patches, GROUP_PATCHES), yoke_min(patches, FULL_DEVICE_GROUPS));
     if (args->first_sums)
-        YOKE_TRY(yoke_launch(task, "isodata_clear", yoke_divide_up(task->shape[TILE_SUMS].columns, GROUP_THREADS),
-                             GROUP_THREADS));
-    return yoke_launch(task, "isodata_assign", yoke_min(yoke_divide_up(pieces, GROUP_PIECES), MAX_GROUPS),
-                       GROUP_THREADS);
+        YOKE_TRY(yoke_launch(task, "isodata_clear", yoke_divide_up(task->shape[TILE_SUMS].columns, PATCH_COLUMNS),
+                             PATCH_COLUMNS));
+    return yoke_launch(task, device_kernel(args), groups, PATCH_COLUMNS);
 }
 
 /* A tile that a task only writes need not be brought to its worker. */
@@ -65,8 +71,8 @@ yoke_status isodata_prepare(yoke_runtime *runtime, struct assigner *assigner, in
 {
     const yoke_image *image = &assigner->windows.image;
     const int bands = image->bands, capacity = assigner->classes.capacity;
-    const int64_t values = (int64_t)(capacity + CANDIDATE_MULTIPLE) * bands,
-                  weights = isodata_weight_row(bands, capacity + CANDIDATE_MULTIPLE);
+    const int room = (capacity / CANDIDATE_MULTIPLE + 1) * CANDIDATE_MULTIPLE; /* for label 0 too, or for fillers */
+    const int64_t values = (int64_t)room * bands, weights = isodata_weight_index(bands, room, 0);
     const int64_t words = assigner->sum_words = isodata_record(bands, capacity + 1, 0);
     assigner->args = (struct assign_args){
         .columns = image->columns, .bands = bands, .type = image->type, .sum_scale = 1, .square_scale = 1, .scale = 1
@@ -107,40 +113,71 @@ static bool is_repeated(const struct classes *classes, int label)
     return false;
 }
 
-static void add_candidate(struct assigner *assigner, int candidate, int label, const double *mean)
+static isodata_weight *weight_of(const struct assigner *assigner, int candidate, int item)
+{
+    return &assigner->weights[isodata_weight_index(assigner->args.bands, candidate, item)];
+}
+
+/* Gives a candidate the same distance from every pixel. */
+static void place_at(const struct assigner *assigner, int candidate, float distance)
+{
+    weight_of(assigner, candidate, WEIGHT_NORM)->value = distance;
+    for (int band = 0; band < assigner->args.bands; band++)
+        weight_of(assigner, candidate, WEIGHT_BANDS + band)->value = 0;
+}
+
+static void set_loser(const struct assigner *assigner, int candidate)
+{
+    place_at(assigner, candidate, ISODATA_FAR);
+    for (int band = 0; band < assigner->args.bands; band++)
+        assigner->means[isodata_index(assigner->args.bands, candidate, band)] = INFINITY;
+}
+
+static void set_class(const struct assigner *assigner, struct table *table, int candidate, const double *mean)
 {
     const int bands = assigner->args.bands;
-    isodata_weight *row = assigner->weights + isodata_weight_row(bands, candidate);
     double norm = 0;
     for (int band = 0; band < bands; band++) {
         const double centred = (mean[band] - assigner->weights[band].value) * assigner->args.scale;
-        row[WEIGHT_BANDS + band].value = (float)(-2 * centred);
+        weight_of(assigner, candidate, WEIGHT_BANDS + band)->value = (float)(-2 * centred);
         norm += centred * centred;
-        assigner->means[isodata_mean_index(bands, candidate, band)] = mean[band];
+        assigner->means[isodata_index(bands, candidate, band)] = mean[band];
     }
-    row[WEIGHT_LABEL].label = label;
-    row[WEIGHT_NORM].value = (float)norm;
-    if (norm > ISODATA_FAR / 0x1p20) { /* all means this far away tie, which leaves the choice to double precision */
-        memset(row, 0, (WEIGHT_BANDS + bands) * sizeof *row);
-        row[WEIGHT_LABEL].label = label;
-        row[WEIGHT_NORM].value = ISODATA_FAR / 0x1p20F;
+    weight_of(assigner, candidate, WEIGHT_NORM)->value = (float)norm;
+    if (norm > ISODATA_FAR / 0x1p20) /* all means this far away tie, which leaves the choice to double precision */
+        place_at(assigner, candidate, ISODATA_FAR / 0x1p20F);
+    table->nearest = fminf(table->nearest, weight_of(assigner, candidate, WEIGHT_NORM)->value);
+    table->farthest = fmaxf(table->farthest, weight_of(assigner, candidate, WEIGHT_NORM)->value);
+    table->candidates = candidate + 1;
+}
+
+/* Makes the labels from `first_label` on the run of candidates from `first` on. */
+static void set_run(const struct assigner *assigner, struct table *table, int first, int first_label)
+{
+    const struct classes *classes = &assigner->classes;
+    for (int i = 0; i < LABEL_RUN; i++) {
+        const int label = first_label + i;
+        weight_of(assigner, first + i, WEIGHT_LABEL)->label = label & LABEL_MASK;
+        if (label <= classes->capacity && classes->live[label] && !YOKE_OUTCOME(is_repeated(classes, label), false))
+            set_class(assigner, table, first + i, isodata_row(classes, classes->means, label));
+        else
+            set_loser(assigner, first + i);
     }
 }
 
+/* A run in which none can win is overwritten by the next. */
 static void fill_table(struct assigner *assigner, struct table *table)
 {
-    const struct classes *classes = &assigner->classes;
+    int end = 0;
     table->candidates = 0;
-    for (int label = 1; label <= classes->capacity; label++)
-        if (classes->live[label] && !YOKE_OUTCOME(is_repeated(classes, label), false))
-            add_candidate(assigner, table->candidates++, label, isodata_row(classes, classes->means, label));
-    for (int filler = table->candidates; filler % CANDIDATE_MULTIPLE; filler++) {
-        isodata_weight *row = assigner->weights + isodata_weight_row(classes->bands, filler);
-        memset(row, 0, (WEIGHT_BANDS + classes->bands) * sizeof *row);
-        row[WEIGHT_NORM].value = ISODATA_FAR;
-        for (int band = 0; band < classes->bands; band++)
-            assigner->means[isodata_mean_index(classes->bands, filler, band)] = INFINITY;
+    table->nearest = ISODATA_FAR;
+    table->farthest = 0;
+    for (int label = 1; label <= assigner->classes.capacity; label += LABEL_RUN) {
+        set_run(assigner, table, end, label);
+        end += end < table->candidates ? LABEL_RUN : 0;
     }
+    for (; end % CANDIDATE_MULTIPLE; end++)
+        set_loser(assigner, end);
     yoke_array_update(table->means, assigner->means);
     yoke_array_update(table->weights, assigner->weights);
 }
@@ -194,6 +231,8 @@ static void submit_assignment(struct assigner *assigner, int64_t window, const s
     struct assign_args args = assigner->args;
     args.rows = isodata_window_rows(windows, window);
     args.candidates = table->candidates;
+    args.nearest = table->nearest;
+    args.farthest = table->farthest;
     args.summing = summing;
     args.all_valid = !windows->loaded && isodata_all_valid(windows);
     args.first_sums = first_sums;
@@ -207,7 +246,8 @@ static void submit_assignment(struct assigner *assigner, int64_t window, const s
                                                            { table->weights, 0 },
                                                            { windows->labels, slot },
                                                            { assigner->sums, slot },
-                                                           { assigner->scratch, 0 } } });
+                                                           { assigner->scratch, 0 } },
+                                                .on_gpu = windows->on_gpu });
 }
 
 /* A window in the ring has lost its labels, and the means of the pass before give them back. */

@@ -9,6 +9,7 @@
 /* The means of one pass, as the kernels take them. */
 struct table {
     int candidates;
+    float nearest, farthest;
     yoke_array *means, *weights;
 };
 

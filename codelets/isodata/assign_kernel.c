@@ -8,8 +8,8 @@
  */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { CACHE_LINE_BYTES = 64, COLOUR_BANDS = 3 };
-enum { VECTORS = 4, BLOCK = VECTORS * YOKE_F32_LANES, MOST_AT_ONCE = YOKE_VECTOR_BYTES == 64 ? 3 : 2 };
+enum { CACHE_LINE_BYTES = 64, PIECE_PIXELS = 1024 };
+enum { VECTORS = 4, BLOCK = VECTORS * YOKE_F32_LANES, ROW = YOKE_VECTOR_BYTES == 64 ? LABEL_RUN : LABEL_RUN / 2 };
 
 /* Colour pixels are first summed in a tally for their label, with a lane for each band and one that counts. The square
  * of a byte fits in half a lane, and those of TALLY_PIECES pieces fit in a whole one. */
@@ -30,12 +30,9 @@ struct piece {
     const double *means;
     const isodata_weight *weights;
     int64_t *sums;
-    struct tally *tallies;      /* for each label */
-    yoke_f32 (*block)[VECTORS]; /* for each band */
-};
-
-struct search {
-    yoke_f32 norm[VECTORS], best[VECTORS], second[VECTORS];
+    struct tally *tallies;          /* for each label */
+    yoke_f32 (*block)[VECTORS];     /* for each band */
+    yoke_f32 (*row_least)[VECTORS]; /* for each row of candidates */
 };
 
 SPECIALISED bool is_colour(int type, int bands)
@@ -58,68 +55,97 @@ SPECIALISED void load_band(const struct piece *piece, int type, int band, int fi
         to[i] = isodata_centred(pixels, type, at + i, centre, scale);
 }
 
-/* Takes `count` candidates, whose rows of weights begin at `row`, into the search. */
-SPECIALISED void compare(struct search *search, yoke_f32 (*block)[VECTORS], int bands, const isodata_weight *row,
-                         int count)
+/* The ranks of `count` candidates, whose weights begin at `item`. */
+SPECIALISED void rank(const isodata_weight *item, yoke_f32 (*block)[VECTORS], int bands, int count, yoke_f32 *ranks)
 {
-    const int64_t stride = WEIGHT_BANDS + bands;
-    yoke_f32 distance[MOST_AT_ONCE * VECTORS] = { 0 };
-
     YOKE_UNROLL_FULLY
     for (int i = 0; i < count * VECTORS; i++)
-        distance[i] = search->norm[i % VECTORS] + row[i / VECTORS * stride + WEIGHT_NORM].value;
+        ranks[i] = yoke_f32_splat(item[i / VECTORS].value);
     for (int band = 0; band < bands; band++) {
         yoke_f32 x[VECTORS];
+        item += CANDIDATE_MULTIPLE;
         YOKE_UNROLL_FULLY
         for (int v = 0; v < VECTORS; v++)
             x[v] = count > 1 ? yoke_f32_in_register(block[band][v]) : block[band][v];
         YOKE_UNROLL_FULLY
-        for (int i = 0; i < count * VECTORS; i++) {
-            const yoke_f32 weight = yoke_f32_splat(row[i / VECTORS * stride + WEIGHT_BANDS + band].value);
-            distance[i] = yoke_f32_fma(x[i % VECTORS], weight, distance[i]);
-        }
-    }
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < count * VECTORS; i++) {
-        const int v = i % VECTORS;
-        const yoke_f32 tagged = (yoke_f32)yoke_i32_insert((yoke_i32)distance[i], LABEL_MASK,
-                                                          row[i / VECTORS * stride + WEIGHT_LABEL].label);
-        search->second[v] = yoke_f32_lesser(search->second[v], yoke_f32_greater(search->best[v], tagged));
-        search->best[v] = yoke_f32_lesser(search->best[v], tagged);
+        for (int i = 0; i < count * VECTORS; i++)
+            ranks[i] = yoke_f32_fma(x[i % VECTORS], yoke_f32_splat(item[i / VECTORS].value), ranks[i]);
     }
 }
 
-/* The labels of a block, with 0 where single precision cannot tell. */
-SPECIALISED yoke_i8 search_block(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, int at_once)
+/* Sets the least rank in the row of candidates from `first` on, and lowers that of each column. */
+SPECIALISED void rank_row(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, int first, int at_once,
+                          yoke_f32 *column_least)
 {
-    const int candidates = piece->args.candidates;
-    const float margin = isodata_margin(bands);
-    struct search search;
-    yoke_i32 labels[VECTORS];
+    const isodata_weight *item = piece->weights + isodata_weight_index(bands, first, WEIGHT_NORM);
+    yoke_f32 ranks[ROW * VECTORS] = { 0 }, least[VECTORS];
 
     YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++) {
-        search.norm[v] = yoke_f32_splat(ISODATA_TINY);
-        search.best[v] = search.second[v] = yoke_f32_splat(ISODATA_FAR);
+    for (int column = 0; column < ROW; column += at_once) {
+        rank(item + column, block, bands, at_once, &ranks[column * VECTORS]);
+        YOKE_UNROLL_FULLY
+        for (int i = column * VECTORS; i < (column + at_once) * VECTORS; i++) {
+            least[i % VECTORS] = i < VECTORS ? ranks[i] : yoke_f32_min(least[i % VECTORS], ranks[i]);
+            column_least[i] = yoke_f32_min(column_least[i], ranks[i]);
+        }
     }
+    YOKE_UNROLL_FULLY
+    for (int v = 0; v < VECTORS; v++)
+        piece->row_least[first / ROW][v] = least[v];
+}
+
+SPECIALISED void find_slack(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, yoke_f32 *slack)
+{
+    yoke_f32 norm[VECTORS];
+
+    YOKE_UNROLL_FULLY
+    for (int v = 0; v < VECTORS; v++)
+        norm[v] = yoke_f32_splat(ISODATA_TINY);
     for (int band = 0; band < bands; band++) {
         YOKE_UNROLL_FULLY
         for (int v = 0; v < VECTORS; v++)
-            search.norm[v] = yoke_f32_fma(block[band][v], block[band][v], search.norm[v]);
+            norm[v] = yoke_f32_fma(block[band][v], block[band][v], norm[v]);
     }
-    int candidate = 0;
-    for (; at_once > 1 && candidate + at_once <= candidates; candidate += at_once)
-        compare(&search, block, bands, piece->weights + isodata_weight_row(bands, candidate), at_once);
-#pragma GCC unroll 2
-    for (; candidate < candidates; candidate++)
-        compare(&search, block, bands, piece->weights + isodata_weight_row(bands, candidate), 1);
+    YOKE_UNROLL_FULLY
+    for (int v = 0; v < VECTORS; v++)
+        slack[v] =
+            ISODATA_SLACK(yoke_f32_min, bands, piece->args.nearest, yoke_f32_splat(piece->args.farthest), norm[v]);
+}
+
+/* The labels of a block, with 0 where single precision cannot tell. The candidates form rows of consecutive labels. One
+ * alone is within the slack of the least rank just if one row and one column are, and those are far fewer to test.
+ * Each that is adds its part of the label and takes a VOTE, so a third makes the sum negative. */
+SPECIALISED yoke_i8 search_block(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, int at_once)
+{
+    enum { VOTE = 4 * (LABEL_MASK + 1) };
+    yoke_f32 column_least[ROW * VECTORS], least[VECTORS], limit[VECTORS];
+    yoke_i32 votes[VECTORS];
+
+    find_slack(piece, block, bands, limit);
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        column_least[i] = yoke_f32_splat(ISODATA_FAR);
+    for (int first = 0; first < piece->args.candidates; first += ROW)
+        rank_row(piece, block, bands, first, at_once, column_least);
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        least[i % VECTORS] = i < VECTORS ? column_least[i] : yoke_f32_min(least[i % VECTORS], column_least[i]);
     YOKE_UNROLL_FULLY
     for (int v = 0; v < VECTORS; v++) {
-        const yoke_i32 sure =
-            search.second[v] * (1 - margin - ISODATA_LABEL_MARGIN) > search.best[v] + search.norm[v] * margin;
-        labels[v] = sure & (yoke_i32)search.best[v] & LABEL_MASK;
+        limit[v] += least[v];
+        votes[v] = (yoke_i32){ 0 } + 2 * VOTE;
     }
-    return yoke_i32_pack(labels);
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        votes[i % VECTORS] =
+            yoke_i32_add_if_at_most(votes[i % VECTORS], i / VECTORS - VOTE, column_least[i], limit[i % VECTORS]);
+    for (int first = 0, row = 0; first < piece->args.candidates; first += ROW, row++) {
+        const int32_t vote = piece->weights[isodata_weight_index(bands, first, WEIGHT_LABEL)].label - VOTE;
+        YOKE_UNROLL_FULLY
+        for (int v = 0; v < VECTORS; v++)
+            votes[v] = yoke_i32_add_if_at_most(votes[v], vote, piece->row_least[row][v], limit[v]);
+    }
+    return yoke_i32_pack(votes);
 }
 
 static yoke_i8 search_any_block(const struct piece *piece)
@@ -134,7 +160,7 @@ static yoke_i8 search_any_block(const struct piece *piece)
     case 4:
         return search_block(piece, piece->block, 4, 1);
     default:
-        return search_block(piece, piece->block, piece->args.bands, MOST_AT_ONCE);
+        return search_block(piece, piece->block, piece->args.bands, ROW);
     }
 }
 
@@ -266,7 +292,7 @@ SPECIALISED void add_pixels(const struct piece *given, int type, int bands, bool
 SPECIALISED void add_all_to_one(const struct piece *piece, int type)
 {
     const int bands = piece->args.bands, count = piece->count,
-              label = piece->weights[isodata_weight_row(bands, 0) + WEIGHT_LABEL].label;
+              label = piece->weights[isodata_weight_index(bands, 0, WEIGHT_LABEL)].label;
     uint8_t *labels = piece->labels;
     int valid = 0;
     for (int i = 0; i < count; i++) {
@@ -327,7 +353,9 @@ SPECIALISED void assign_pieces(const yoke_task *task, yoke_share share, int type
     int64_t *scratch = scratch_of(task, share.member);
     const int labels = (int)task->shape[TILE_SUMS].columns / isodata_record(bands, 1, 0);
     struct tally tallies[LABEL_MASK + 1] = { 0 };
+    yoke_f32 row_least[(LABEL_MASK + 1) / ROW][VECTORS];
     struct piece piece = { .args = *args,
+                           .row_least = row_least,
                            .tallies = tallies,
                            .means = task->data[TILE_MEANS],
                            .weights = task->data[TILE_WEIGHTS],

@@ -9,6 +9,8 @@ enum { TILE_PIXELS, TILE_MEANS, TILE_WEIGHTS, TILE_LABELS, TILE_SUMS, TILE_SCRAT
 /* As yoke_pixel_type. Those up to PIXEL_I16 are narrow: exact as floats, and summed as they are. */
 enum { PIXEL_U8, PIXEL_I8, PIXEL_U16, PIXEL_I16, PIXEL_U32, PIXEL_I32, PIXEL_F32, PIXEL_F64 };
 
+enum { COLOUR_BANDS = 3 }; /* of bytes, for which there are kernels of their own */
+
 /* What a task does to the sums. */
 enum {
     SUM_ALL,   /* adds every pixel to its class */
@@ -20,8 +22,9 @@ struct assign_args {
     int64_t rows, columns;
     double sum_scale, square_scale; /* a wide pixel x counts as x sum_scale, and its square as x x square_scale */
     float scale;                    /* a power of two that brings wide pixels near 1 */
+    float nearest, farthest;        /* the least and the largest |m|^2 of a class */
     int32_t bands, type;
-    int32_t candidates; /* the classes that can win */
+    int32_t candidates; /* up to the last that can win */
     int32_t summing;
     int32_t all_valid;  /* the labels have no contents yet */
     int32_t first_sums; /* nor have the sums */
@@ -65,32 +68,40 @@ YOKE_INLINE int isodata_pixel_bytes(int type)
 
 /* ---- The nearest class ---- */
 
-/* The weights are the centre c of the image, and then a row for each candidate: its label, |m|^2 and -2 m, where
- * m = (mean - c) scale. Rows that cannot win fill them up to a multiple of CANDIDATE_MULTIPLE. */
+/* In a table, CANDIDATE_MULTIPLE candidates lie side by side, item after item. Some that cannot win fill it up. The
+ * items of the means are their bands. */
+enum { CANDIDATE_MULTIPLE = 8 };
+
+YOKE_INLINE int isodata_index(int items, int candidate, int item)
+{
+    const int place = candidate & (CANDIDATE_MULTIPLE - 1);
+    return (candidate - place) * items + item * CANDIDATE_MULTIPLE + place;
+}
+
+/* The weights are the centre c of the image, and then a table whose items are the label, |m|^2 and -2 m, where
+ * m = (mean - c) scale. */
 typedef union {
     float value;
     int32_t label;
 } isodata_weight;
 
 enum { WEIGHT_LABEL, WEIGHT_NORM, WEIGHT_BANDS };
-enum { CANDIDATE_MULTIPLE = 8, LABEL_MASK = 255 };
+enum { LABEL_MASK = 255 };
+
+/* Candidates come in runs of so many consecutive labels, in which those of no class cannot win. */
+enum { LABEL_RUN = 4 };
+
+YOKE_INLINE int isodata_weight_index(int bands, int candidate, int item)
+{
+    const int centre_items = (bands + CANDIDATE_MULTIPLE - 1) / CANDIDATE_MULTIPLE;
+    return isodata_index(WEIGHT_BANDS + bands, candidate, centre_items + item);
+}
 
 /* The search for the nearest class starts from this distance. */
 #define ISODATA_FAR 0x1p126F
 
-/* It starts |x|^2 from this, which keeps distances clear of underflow and makes the margin cover it. */
+/* It starts |x|^2 from this, which makes the slack cover underflow. */
 #define ISODATA_TINY 0x1p-80F
-
-YOKE_INLINE int64_t isodata_weight_row(int bands, int candidate)
-{
-    return bands + (int64_t)candidate * (WEIGHT_BANDS + bands);
-}
-
-/* The means of CANDIDATE_MULTIPLE candidates lie side by side, band after band. Those that fill up are infinite. */
-YOKE_INLINE int isodata_mean_index(int bands, int candidate, int band)
-{
-    return (candidate / CANDIDATE_MULTIPLE * bands + band) * CANDIDATE_MULTIPLE + candidate % CANDIDATE_MULTIPLE;
-}
 
 /* x = (pixel - c) scale, with a relative error of one rounding. */
 YOKE_INLINE float isodata_centred(YOKE_GLOBAL const void *pixels, int type, int64_t at, float centre, float scale)
@@ -101,17 +112,12 @@ YOKE_INLINE float isodata_centred(YOKE_GLOBAL const void *pixels, int type, int6
     return type == PIXEL_F32 ? ((float)pixel - centre) * scale : (float)((pixel - centre) * scale);
 }
 
-/* Kernels compute d = |x|^2 + |m|^2 - 2 x.m in single precision, and put the label in its lowest 8 bits. With
- * u = 2^-24, and apart from the error of |x|^2, which all classes share, the sum is off by less than
- * (bands + 4) u (|x| + |m|)^2 <= 5 (bands + 4) u (|x|^2 + d), since |m| <= |x| + sqrt d. The label adds 2^9 u d.
- * So the least d is surely the nearest class if the second exceeds it by this margin times (|x|^2 + second). */
-YOKE_INLINE float isodata_margin(int bands)
-{
-    return (float)(11 * (bands + 4)) * 0x1p-24F;
-}
-
-/* And by this much of the second alone. */
-#define ISODATA_LABEL_MARGIN 0x1.1p-14F
+/* Kernels rank the classes by |m|^2 - 2 x.m in single precision, which is the squared distance less the `norm` |x|^2.
+ * With u = 2^-24, that is off by less than (bands + 4) u (|x|^2 + 2 |m|^2). A class that can win is no farther from x
+ * than the one with the least |m|, so its |m|^2 is at most 8 |x|^2 + 2 nearest. It surely wins if all others exceed it
+ * by this slack, which is two such errors and a tenth. `lesser` takes the minimum of two floats or vectors. */
+#define ISODATA_SLACK(lesser, bands, nearest, farthest, norm)                                                          \
+    ((float)((bands) + 4) * (2.2F * 0x1p-24F) * ((norm) + lesser(2 * (farthest), 16 * (norm) + 4 * (nearest))))
 
 /* The label that double precision gives to the pixel whose first band is at `at`. A tie goes to the lowest. */
 YOKE_INLINE int isodata_nearest(struct assign_args args, YOKE_GLOBAL const void *pixels, int type, int64_t at,
@@ -123,7 +129,7 @@ YOKE_INLINE int isodata_nearest(struct assign_args args, YOKE_GLOBAL const void 
         double distance[CANDIDATE_MULTIPLE] = { 0 };
         for (int band = 0; band < args.bands; band++) {
             const double pixel = isodata_pixel(pixels, type, at + band * args.columns);
-            YOKE_GLOBAL const double *mean = means + isodata_mean_index(args.bands, first, band);
+            YOKE_GLOBAL const double *mean = means + isodata_index(args.bands, first, band);
             YOKE_UNROLL_FULLY
             for (int i = 0; i < CANDIDATE_MULTIPLE; i++)
                 distance[i] += yoke_product(pixel - mean[i], pixel - mean[i]);
@@ -133,7 +139,7 @@ YOKE_INLINE int isodata_nearest(struct assign_args args, YOKE_GLOBAL const void 
             least = distance[i] < least ? distance[i] : least;
         }
     }
-    return weights[isodata_weight_row(args.bands, nearest) + WEIGHT_LABEL].label;
+    return weights[isodata_weight_index(args.bands, nearest, WEIGHT_LABEL)].label;
 }
 
 /* ---- Sums ---- */
@@ -176,7 +182,8 @@ YOKE_INLINE int64_t isodata_scratch_words(int bands, int64_t sum_words)
     return yoke_divide_up(sum_words, BLOCK_WORDS) * BLOCK_WORDS + (int64_t)(bands + 1) * BLOCK_WORDS;
 }
 
-/* A device group takes a piece of a row at a time. */
-enum { GROUP_THREADS = 256, THREAD_PIXELS = 4, PIECE_PIXELS = GROUP_THREADS * THREAD_PIXELS };
+/* A device group takes up to GROUP_PATCHES patches, which pay for clearing its sums and adding them up. A thread takes
+ * one column of a patch. */
+enum { PATCH_ROWS = 4, PATCH_COLUMNS = 256, GROUP_PATCHES = 16 };
 
 #endif

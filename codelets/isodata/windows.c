@@ -122,6 +122,17 @@ static int64_t aligned_rows(int64_t rows, int64_t multiple, int64_t most)
     return yoke_divide_up(multiple, yoke_divide_up(multiple, most));
 }
 
+/* A GPU takes a pass over its whole share in less time than a few tasks and their sums cost, so it gets one window,
+ * unless cores must first read or screen the pixels. */
+static int64_t suitable_rows(const struct windows *windows, double work_per_pixel)
+{
+    const yoke_image *image = &windows->image;
+    const int64_t gpus = yoke_workforce_of(windows->runtime).gpus;
+    if (gpus > 0 && isodata_all_valid(windows))
+        return yoke_tuned_tile(windows->runtime, yoke_divide_up(image->rows, gpus), 1);
+    return yoke_tile_size(windows->runtime, image->rows, work_per_pixel * (double)image->columns, 1);
+}
+
 static yoke_status choose_windows(struct windows *windows, double work_per_pixel, int64_t sum_bytes)
 {
     const yoke_image *image = &windows->image;
@@ -137,11 +148,11 @@ static yoke_status choose_windows(struct windows *windows, double work_per_pixel
         return YOKE_FAIL(YOKE_INVALID, "the memory limit is too low: this image needs at least %.0f kB",
                          ceil((double)least_bytes / 1e3));
 
-    const int64_t affordable = yoke_min(MAX_WINDOW_BYTES, memory / ring - sum_bytes) / row_bytes;
+    const double largest_bytes = fmin(MAX_WINDOW_BYTES, yoke_workforce_of(windows->runtime).gpu_bytes / 4);
+    const int64_t affordable = yoke_min((int64_t)largest_bytes, memory / ring - sum_bytes) / row_bytes;
     const int64_t most = yoke_max(1, yoke_min(affordable, yoke_divide_up(image->rows, ranks)));
     const int64_t fewest = 8 * sum_bytes / row_bytes; /* so that the sums stay small beside the pixels */
-    const int64_t wanted =
-        yoke_max(fewest, yoke_tile_size(windows->runtime, image->rows, work_per_pixel * (double)image->columns, 1));
+    const int64_t wanted = yoke_max(fewest, suitable_rows(windows, work_per_pixel));
     const int64_t multiple = windows->io.row_multiple < image->rows / 2 ? yoke_max(windows->io.row_multiple, 1) : 1;
     windows->rows = aligned_rows(wanted, multiple, most);
     windows->resident = windows->count = yoke_divide_up(image->rows, windows->rows);
@@ -173,6 +184,7 @@ yoke_status isodata_plan_windows(struct windows *windows, double work_per_pixel,
     const yoke_image *image = &windows->image;
     YOKE_TRY(choose_windows(windows, work_per_pixel, sum_bytes));
     const int64_t slots = windows->resident + windows->ring;
+    windows->on_gpu = windows->ring == 0 && yoke_workforce_of(runtime).tile == 0;
     yoke_layout layout = { .rows = yoke_min(slots * windows->rows, image->rows),
                            .columns = image->columns,
                            .element_bytes = 1,

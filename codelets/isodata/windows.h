@@ -22,6 +22,7 @@ struct windows {
     yoke_runtime *runtime;
     int64_t rows, count, resident, ring; /* rows of a window, and numbers of windows */
     bool loaded;                         /* the resident windows are in their slots */
+    bool on_gpu; /* they stay on a GPU if there is one; the user's own tiles are left to the scheduler */
     yoke_array *pixels, *labels;
     yoke_array *peaks;                   /* the largest magnitude that each slot has held */
     yoke_array *readers, *writer, *gate; /* tiles by which callbacks take turns */

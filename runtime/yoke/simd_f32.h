@@ -11,7 +11,6 @@
 typedef float yoke_f32 __attribute__((vector_size(YOKE_VECTOR_BYTES)));
 typedef int32_t yoke_i32 __attribute__((vector_size(YOKE_VECTOR_BYTES)));
 typedef int8_t yoke_i8 __attribute__((vector_size(YOKE_VECTOR_BYTES)));
-typedef long long yoke_intrinsic_integers __attribute__((vector_size(YOKE_VECTOR_BYTES)));
 enum { YOKE_F32_LANES = YOKE_VECTOR_BYTES / sizeof(float) };
 
 /* ---- Moving ---- */
@@ -55,7 +54,7 @@ static inline yoke_f32 yoke_f32_in_register(yoke_f32 value)
     return value;
 }
 
-/* The lanes of four vectors, which lie between 0 and 255, as one vector of bytes. */
+/* The lanes of four vectors as one vector of bytes, each clamped to lie from 0 to 255. */
 static inline yoke_i8 yoke_i32_pack(const yoke_i32 from[4])
 {
 #ifdef YOKE_BUILD_AVX512
@@ -73,7 +72,7 @@ static inline yoke_i8 yoke_i32_pack(const yoke_i32 from[4])
 #else
     yoke_i8 bytes = { 0 };
     for (int lane = 0; lane < YOKE_VECTOR_BYTES; lane++)
-        bytes[lane] = (int8_t)from[lane / YOKE_F32_LANES][lane % YOKE_F32_LANES];
+        bytes[lane] = (int8_t)yoke_max(0, yoke_min(from[lane / YOKE_F32_LANES][lane % YOKE_F32_LANES], UINT8_MAX));
     return bytes;
 #endif
 }
@@ -118,14 +117,14 @@ static inline int32_t *yoke_list_bits(int32_t *end, int32_t first, uint64_t bits
 
 /* ---- Arithmetic ---- */
 
-/* Replaces the bits of `field` in each lane with `bits`, which lie within it. */
-static inline yoke_i32 yoke_i32_insert(yoke_i32 lanes, int32_t field, int32_t bits)
+/* Adds `term` to the lanes in which a is at most b. */
+static inline yoke_i32 yoke_i32_add_if_at_most(yoke_i32 sum, int32_t term, yoke_f32 a, yoke_f32 b)
 {
 #ifdef YOKE_BUILD_AVX512
-    return (yoke_i32)_mm512_ternarylogic_epi32((__m512i)lanes, _mm512_set1_epi32(~field), _mm512_set1_epi32(bits),
-                                               0xea);
+    return (yoke_i32)_mm512_mask_add_epi32((__m512i)sum, _mm512_cmp_ps_mask(b, a, _CMP_GE_OQ), (__m512i)sum,
+                                           _mm512_set1_epi32(term));
 #else
-    return (lanes & ~field) | bits;
+    return sum + ((a <= b) & term);
 #endif
 }
 
@@ -139,27 +138,14 @@ static inline yoke_f32 yoke_f32_fma(yoke_f32 a, yoke_f32 b, yoke_f32 c)
 #endif
 }
 
-/* The smaller and the larger in each lane. With a NaN or with two negative numbers, they are a and b in either order,
- * which lets them be integer operations, of which a core does more. */
-static inline yoke_f32 yoke_f32_lesser(yoke_f32 a, yoke_f32 b)
+static inline yoke_f32 yoke_f32_min(yoke_f32 a, yoke_f32 b)
 {
 #ifdef YOKE_INTRINSIC
-    return (yoke_f32)YOKE_INTRINSIC(min_epi32)((yoke_intrinsic_integers)a, (yoke_intrinsic_integers)b);
+    return YOKE_INTRINSIC(min_ps)(a, b);
 #elif defined(__SSE2__)
     return _mm_min_ps(a, b);
 #else
     return (yoke_f32)(((a < b) & (yoke_i32)a) | (~(a < b) & (yoke_i32)b));
-#endif
-}
-
-static inline yoke_f32 yoke_f32_greater(yoke_f32 a, yoke_f32 b)
-{
-#ifdef YOKE_INTRINSIC
-    return (yoke_f32)YOKE_INTRINSIC(max_epi32)((yoke_intrinsic_integers)a, (yoke_intrinsic_integers)b);
-#elif defined(__SSE2__)
-    return _mm_max_ps(b, a);
-#else
-    return (yoke_f32)(((a < b) & (yoke_i32)b) | (~(a < b) & (yoke_i32)a));
 #endif
 }
 

@@ -234,6 +234,29 @@ static void near_ties_follow_double_precision(void **state)
     check_and_free(*state, scene, options);
 }
 
+/* Repeated means leave gaps among the labels that can win. Each pixel lies about halfway between two means. */
+static void near_ties_between_any_two_classes(void **state)
+{
+    enum { CLASSES = 23, MOST_BANDS = 61 };
+    for (int bands = 1; bands <= MOST_BANDS; bands += 20) {
+        double means[CLASSES * MOST_BANDS];
+        for (int i = 0; i < CLASSES * bands; i++) {
+            const int label = i / bands + 1;
+            means[i] = (label >= 5 && label <= 9) || label == 15 ? means[i % bands] : 100 * normal();
+        }
+        struct scene *scene = make_scene((yoke_image){ 100, 9, bands, YOKE_PIXEL_FLOAT64 }, 0, 0);
+        for (int64_t i = 0; i < scene->count; i++) {
+            const double *a = means + i % CLASSES * bands, *b = means + i / CLASSES % CLASSES * bands;
+            const double share = 0.5 + normal() * pow(10, -9 * uniform());
+            for (int band = 0; band < bands; band++)
+                set(scene, i, band, a[band] + share * (b[band] - a[band]));
+        }
+        yoke_isodata_options options = options_of(CLASSES, 0, true);
+        options.initial_means = means;
+        check_and_free(*state, scene, options);
+    }
+}
+
 static void values_that_are_no_measurements_are_left_out(void **state)
 {
     static const double holes[] = { NAN, INFINITY, -INFINITY, -3.4e38, 9.97e36 };
@@ -391,6 +414,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(bright_colour_rows_are_summed_exactly),
         cmocka_unit_test(ties_go_to_the_lowest_class),
         cmocka_unit_test(near_ties_follow_double_precision),
+        cmocka_unit_test(near_ties_between_any_two_classes),
         cmocka_unit_test(values_that_are_no_measurements_are_left_out),
         cmocka_unit_test(given_thresholds_drop_merge_and_split),
         cmocka_unit_test(defaults_recover_mixtures),

@@ -2,7 +2,7 @@
 
 import random
 
-from session import ALL_WORKERS, CORES_ONLY, GPU_ONLY, ONE_CORE, Session
+from session import CORES_ONLY, ONE_CORE, Session
 
 PROGRAM = "yoke-isodata"
 KMEANS = ["--kmeans", "--iterations=15", "--converge=never"]
@@ -53,11 +53,9 @@ def ranks(session: Session) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    alone, together = (
-        session.yoke(PROGRAM, *job(10000, 10000, 3), "--repeat=5", env=env, runs=1) for env in (GPU_ONLY, ALL_WORKERS)
-    )
+    alone = session.mixes("10,000 x 10,000 x 3", PROGRAM, *job(10000, 10000, 3), "--repeat=5")["GPU"]
     session.record("10,000 x 10,000 x 3 on the GPU: compute", 1e3 * alone.compute_s, "ms", most=50)
-    session.record("all workers over the GPU alone", together.compute_s / alone.compute_s, "x", most=1.03)
+    session.mixes("7,001 x 6,007 x 7 of 16 bits", PROGRAM, *job(7001, 6007, 7), "--type=uint16", "--repeat=3")
 
 
 def run(session: Session) -> None:
