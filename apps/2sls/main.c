@@ -142,7 +142,7 @@ static const yoke_job_kind kinds[] = {
     { "narrow",
       "--size 20x40x{size}",
       { 40000, 100000, 250000 },
-      { 60000, 160000 },
+      { 60000 },
       narrow_work,
       "sem_band",
       .tiles = true,

@@ -196,7 +196,7 @@ static double global_work(const yoke_case *run)
 static const yoke_job_kind tuning[] = {
     { "global", "--random 300 --nmax all --size {size}x{size}", .install = { 90, 240 }, .validate = { 150 },
       .work = global_work, .codelet = "krige_global_predict", .tiles = true, .teams = true },
-    { "local", "--random 2000 --size {size}x{size}", .install = { 450, 900, 1800 }, .validate = { 640, 1300 },
+    { "local", "--random 2000 --size {size}x{size}", .install = { 450, 900, 1800 }, .validate = { 640 },
       .work = job_work, .codelet = "krige_local", .tiles = true, .teams = true },
     { 0 },
 };

@@ -223,9 +223,9 @@ static double integral_work(const yoke_case *run)
 
 static const yoke_job_kind tuning[] = {
     { "points", "points --dimensions 16 --count {size}", .install = { 6000000, 18000000, 54000000 },
-      .validate = { 10000000, 30000000 }, .work = points_work, .codelet = "qmc_drop", .tiles = true, .teams = true },
+      .validate = { 30000000 }, .work = points_work, .codelet = "qmc_drop", .tiles = true, .teams = true },
     { "integral", "integrate --function F1 --dimensions 16 --count {size}", .install = { 120000, 360000, 1080000 },
-      .validate = { 200000, 600000 }, .work = integral_work, .codelet = "qmc_integrate", .tiles = true, .teams = true },
+      .validate = { 200000 }, .work = integral_work, .codelet = "qmc_integrate", .tiles = true, .teams = true },
     { 0 },
 };
 

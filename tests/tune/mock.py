@@ -27,6 +27,8 @@ def seconds(landscape, size):
             return 0.5 if tile == 2 and runs.read().split().count("2.0") == 1 else 1 + abs(math.log(tile)) / 50
     if landscape == "teamed":  # the default is a team, which any setting puts aside; single threads are faster
         return (1.5 if default_team() == 2 else team) * (1 + abs(math.log(tile)))
+    if landscape == "modelled":  # only teams of 4 want larger tiles
+        return (4 / tile + tile / 4) / 5 if team == 4 else 1 / tile + tile
     if landscape == "noisy":  # all choices are alike
         with open("runs") as runs:
             return random.Random(len(runs.read())).lognormvariate(0, 0.05)
@@ -42,7 +44,7 @@ if sys.argv[1] == "--help":
     print("--tuning")
 elif sys.argv[1] == "--tuning":
     parameters = {"bowl": ["tile_factor", "cores", "team"], "gpu": ["streams", "devices"]}
-    parameters["teamed"] = parameters["bowl"]
+    parameters["teamed"] = parameters["modelled"] = parameters["bowl"]
     kind = {"name": os.environ.get("KIND", "plain"), "arguments": "--size {size}", "validate": [9]}
     kind |= {"install": json.loads(os.environ["SIZES"]), "parameters": parameters.get(landscape, ["tile_factor"])}
     stamp = {"cores": 4, "gpus": 1, "kernels": os.environ.get("KERNELS", "1")}

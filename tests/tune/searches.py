@@ -56,6 +56,10 @@ class Tune(harness.Test):
         self.assertEqual(self.stored(), {"plain": [point]})
         self.assertEqual(json.loads(self.file.read_text())["constants"], FIT["constants"])
 
+    def test_a_search_by_model_starts_from_the_fitted_teams(self):
+        self.script("yoke-fit", f"echo '{json.dumps(FIT | {'mock': [{'work': 16, 'workers': 1, 'team': 4}]})}'")
+        self.assertEqual(self.tune("modelled", "--search=model")[0]["choice"], {"team": 4, "tile_factor": 4})
+
     def test_a_larger_size_starts_from_the_smaller(self):
         small, large, _ = self.tune("bowl", SIZES=[4, 16])
         self.assertEqual(large["choice"], {"tile_factor": 4})
