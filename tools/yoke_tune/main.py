@@ -7,8 +7,6 @@ import math
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -26,16 +24,18 @@ from yoke_common.programs import (
     take_survey,
 )
 
+from .campaign import Campaign
 from .job import OutOfTime
 from .progress import Progress
 from .search import SEARCHES
 from .space import VARIABLES
 from .table import FORMAT, Kind, kinds_of, write_whole
-from .tuner import Row, Tuner, share_of
+from .tuner import Row, Tuner
 
 BUDGET_S = 240
 FIT_SHARE, FIT_S = 0.05, 5  # the part of the budget for the machine's models, and its most seconds
-RESERVE = 0.1  # of the budget, for runs that end after their share of it
+# The parts of the budget by which the searches, the timing of their winners, the validation and all runs have ended.
+MILESTONES = 0.7, 0.8, 0.9, 1
 
 PURPOSE = """\
 Finds the fastest way to run Yoke programs on this machine, and stores it.
@@ -136,40 +136,23 @@ def fit_models(budget_s: float, progress: Progress) -> dict[str, Any]:
 
 
 def tune(request: argparse.Namespace, kinds: list[Kind], progress: Progress, rows: list[Row]) -> int:
-    """Returns how many kinds failed. They share the time in proportion to their longest runs."""
+    """Returns how many kinds failed."""
     budget_s = request.budget or (math.inf if request.search == "exhaustive" else BUDGET_S)
-    end_s = progress.begin_s + budget_s
-    planned_end_s = progress.begin_s + (1 - RESERVE) * budget_s
+    searched_s, timed_s, validated_s, end_s = (progress.begin_s + share * budget_s for share in MILESTONES)
     fit = {} if request.check and request.search != "model" else fit_models(budget_s, progress)
     tuners = [Tuner(kind, request.search, request.tolerance / 100, fit, end_s, progress, rows) for kind in kinds]
-    weights: list[float] = []
-    failed: list[Tuner] = []
-
-    @contextmanager
-    def sparing_the_others(tuner: Tuner) -> Iterator[None]:
-        try:
-            yield
-        except Failure as failure:
-            progress.clear()
-            note(f"{tuner.kind} failed: {failure}")
-            failed.append(tuner)
-
+    campaign = Campaign(tuners, progress)
     try:
-        for tuner in tuners:
-            with sparing_the_others(tuner):
-                weights.append(1 if request.check else tuner.warm_up())
-        tuners = [tuner for tuner in tuners if tuner not in failed]
-        while tuners:
-            progress.say(str(tuners[0].kind))
-            with sparing_the_others(tuners[0]):
-                until_s = share_of(planned_end_s, weights[0] / sum(weights))
-                (tuners[0].check if request.check else tuners[0].tune)(until_s)
-            del tuners[0], weights[0]
+        campaign.search(request.check, searched_s)
+        if not request.check:
+            campaign.race(timed_s)
+            campaign.for_each(Tuner.plan_validation)
+        campaign.race(validated_s, "validation")
     except OutOfTime:
         progress.clear()
-        left = ", ".join(str(tuner.kind) for tuner in tuners)
+        left = ", ".join(str(tuner.kind) for tuner in campaign.unsearched) or "the validation was complete"
         note(f"note: the budget of {budget_s:g} s ended before {left}; see --budget")
-    return len(failed)
+    return len(kinds) - len(campaign.tuners)
 
 
 def run(request: argparse.Namespace) -> None:
@@ -183,7 +166,7 @@ def run(request: argparse.Namespace) -> None:
     )
     kinds = narrowed([kind for table in tables for kind in table], request)
     refuse_crowding(take_survey())
-    progress.steps = sum(len(kind.validate) + (0 if request.check else len(kind.install)) for kind in kinds)
+    progress.steps = sum(len(kind.validate if request.check else kind.install) for kind in kinds)
     rows: list[Row] = []
     try:
         failures = tune(request, kinds, progress, rows)

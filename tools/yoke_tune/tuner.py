@@ -1,14 +1,16 @@
-"""Takes one kind of job through its installation and validation sizes, within its share of the time."""
+"""Takes one kind of job through its installation and validation sizes."""
 
 import contextlib
 import dataclasses
+import functools
 import math
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from .contests import CLEAR_GAIN, Race, beats_default, heats
-from .job import Entrant, Job, OutOfTime, typical
+from .job import Job, OutOfTime, typical
 from .progress import Progress
 from .search import SEARCHES, Search
 from .space import DEFAULT, Choice, Space, described
@@ -16,10 +18,8 @@ from .table import Kind, Point
 
 Row = dict[str, Any]
 
-INSTALL_SHARE = 0.8  # of a kind's time; the rest is for validation
 SEARCH_SHARE = 0.6  # of a size's time; the rest is for confirming the winner
-SAMPLES, SAMPLING_S = 9, 1  # the times behind a stored one, and the most seconds to spend on making them so many
-VALIDATING_S, CHECKING_S = 0.5, 2  # for the rounds of a race beyond its assured ones
+TIMING_S, CHECKING_S = 0.6, 2  # the allowance of a race, and of one that judges a search
 QUICKEST_GPU_START_S = 0.1
 
 
@@ -38,6 +38,10 @@ def _ms(seconds: float) -> str:
     return f"{1000 * seconds:9.2f} ms"
 
 
+def _times(row: Row) -> str:
+    return f"{_ms(row['default_s'])} ->{_ms(row['tuned_s'])}"
+
+
 @dataclasses.dataclass
 class Outcome:
     fastest: Choice  # apart from the default
@@ -49,7 +53,7 @@ class Outcome:
         return "" if self.row["complete"] else " (search cut short)"
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Tuner:
     kind: Kind
     method: str
@@ -59,6 +63,7 @@ class Tuner:
     progress: Progress
     rows: list[Row]  # takes the results
     smaller: dict[str, Choice] = dataclasses.field(default_factory=dict)  # each method's winner at the size before
+    races: dict[Race, Callable[[], None]] = dataclasses.field(default_factory=dict)  # to be run, each with its sequel
 
     def warm_up(self) -> float:
         """Lets the scheduler's models learn the largest size, and returns the wall time of that run."""
@@ -66,27 +71,35 @@ class Tuner:
         job.run(DEFAULT)
         return job.wall_s
 
-    def tune(self, until_s: float) -> None:
+    def install(self, until_s: float) -> None:
         """Every size gets at least its default timed, unless the whole budget runs out."""
-        install_until_s = share_of(until_s, INSTALL_SHARE if self.kind.validate else 1)
         for index, size in enumerate(self.kind.install):
-            self._install(size, share_of(install_until_s, _smallest_of(len(self.kind.install) - index)))
-        for size in self.kind.validate:
-            job = self._job(size)
-            job.run(DEFAULT)
-            self._validate(job, size, None, 1, min(until_s, time.monotonic() + VALIDATING_S))
+            self._install(size, share_of(until_s, _smallest_of(len(self.kind.install) - index)))
 
     def check(self, until_s: float) -> None:
         """Searches the validation sizes afresh, from the smallest, as long as there is time to do so in full."""
         for size in self.kind.validate:
             job = self._job(size)
-            outcome = self._search(job, self.method, until_s, until_s)
-            if self.method == "exhaustive" and outcome.row["complete"]:
-                guided = self._search(self._job(size), "guided", until_s, until_s)
-                outcome.row["guided"] = guided.row
-            self._validate(job, size, outcome, 3, min(until_s, time.monotonic() + CHECKING_S))
-            if not outcome.row["complete"]:
+            found = self._search(job, self.method, until_s, until_s)
+            if self.method == "exhaustive" and found.row["complete"]:
+                found.row["guided"] = self._search(self._job(size), "guided", until_s, until_s).row
+            self.progress.done += 1
+            self.progress.say(f"  search   {size:>11}  {found.row['runs']} runs{found.caveat}")
+            race = Race(job, [None, DEFAULT, found.fastest], 3, CHECKING_S)
+            self.races[race] = functools.partial(self._judge, size, race, found)
+            if not found.row["complete"]:
                 return
+
+    def plan_validation(self) -> None:
+        for size in self.kind.validate:
+            race = Race(self._job(size), [None, DEFAULT], 1, TIMING_S)
+            self.races[race] = functools.partial(self._judge, size, race, None)
+
+    def conclude_races(self) -> None:
+        races, self.races = self.races, {}
+        for race, conclude in races.items():
+            if race.rounds:
+                conclude()
 
     def _job(self, size: int) -> Job:
         what = f"{self.kind} {size}"
@@ -129,37 +142,39 @@ class Tuner:
     def _install(self, size: int, until_s: float) -> None:
         job = self._job(size)
         outcome = self._search(job, self.method, share_of(until_s, SEARCH_SHARE), until_s)
-        winner, until_s = outcome.winner, min(until_s, time.monotonic() + SAMPLING_S)
-        while len(job.times[winner]) < SAMPLES and time.monotonic() + job.wall_s < until_s:
-            job.run(winner)
-        median_s = typical(job.times[winner])
-        point: Point = {"size": size, "work": job.work, "compute_s": float(f"{median_s:.4g}"), **dict(winner)}
+        winner = outcome.winner
+        point: Point = {"size": size, "work": job.work, "compute_s": 0, **dict(winner)}
         if winner and job.on_gpu(winner):
             point.setdefault("devices", "all")
         way = job.ways[DEFAULT]
         if defaults := {name: way[name] for name, usual in (("team", 1), ("gpu", False)) if way.get(name, 1) != usual}:
             point["defaults"] = defaults
-        self.kind.store(point, self.fit.get("constants", {}))
-        row = {"default_s": job.cost_s(DEFAULT), "tuned_s": job.cost_s(winner), "median_s": median_s}
-        self._record("install", size, row | outcome.row, f"{described(winner)}{outcome.caveat}")
+        row = self._record("install", size, {"default_s": job.cost_s(DEFAULT), "tuned_s": job.cost_s(winner)})
+        row |= outcome.row
 
-    def _validate(self, job: Job, size: int, found: Outcome | None, assured: int, until_s: float) -> None:
-        """Races the program as it now runs by itself against its default, and against what a search has found."""
-        entrants: dict[str, Entrant] = {"tuned": None, "default": DEFAULT} | ({"best": found.fastest} if found else {})
-        job.run(None)
-        race = Race(job, list(entrants.values()), assured, until_s)
-        row: Row = {f"{name}_s": race.cost_s(entrant) for name, entrant in entrants.items()}
-        row |= {"median_s": race.median_s(), "predicted_s": job.predicted_s}
-        row |= {"rounds": len(race.rounds), "standard_error": race.error}
-        remark = f"predicted {job.predicted_s / race.median_s() - 1:+.0%}"
-        if found:
-            row |= {**found.row, "best": dict(found.fastest)}
-            remark += f"; best found {_ms(row['best_s']).strip()}: {described(found.fastest)}{found.caveat}"
-        self._record("validate", size, row, remark)
+        def store() -> None:
+            row["median_s"] = typical(job.times[winner])
+            self.kind.store(point | {"compute_s": float(f"{row['median_s']:.4g}")}, self.fit.get("constants", {}))
 
-    def _record(self, phase: str, size: int, row: Row, remark: str) -> None:
-        self.rows.append(
-            {"program": self.kind.program.name, "kind": self.kind.name, "phase": phase, "size": size} | row
-        )
+        store()
+        self.races[Race(job, [winner], 0, TIMING_S)] = store
         self.progress.done += 1
-        self.progress.say(f"  {phase:<9}{size:>11}{_ms(row['default_s'])} ->{_ms(row['tuned_s'])}  {remark}")
+        self.progress.say(f"  install  {size:>11}{_times(row)}  {described(winner)}{outcome.caveat}")
+
+    def _judge(self, size: int, race: Race, found: Outcome | None) -> None:
+        """The race was of the program as it runs by itself, its default, and what a search has found."""
+        predicted_s = race.job.predicted_s
+        row = self._record("validate", size, {"default_s": race.cost_s(DEFAULT), "tuned_s": race.cost_s(None)})
+        row |= {"median_s": race.median_s(), "predicted_s": predicted_s}
+        row |= {"rounds": len(race.rounds), "standard_error": race.error}
+        remark = f"predicted {predicted_s / race.median_s() - 1:+.0%}"
+        if found:
+            row |= {**found.row, "best": dict(found.fastest), "best_s": race.cost_s(found.fastest)}
+            remark += f"; best found {_ms(row['best_s']).strip()}: {described(found.fastest)}"
+        self.progress.say(f"  {self.kind!s:<24}{size:>9}{_times(row)}  {remark}")
+
+    def _record(self, phase: str, size: int, times: Row) -> Row:
+        self.rows.append(
+            {"program": self.kind.program.name, "kind": self.kind.name, "phase": phase, "size": size} | times
+        )
+        return self.rows[-1]
