@@ -17,10 +17,12 @@ yoke_meta_descent meta_descent_of(const yoke_meta_problem *problem)
     for (int i = 0; i < YOKE_META_NEIGHBOURHOODS; i++) {
         const yoke_meta_neighbourhood given = problem->neighbourhoods[i];
         const double move_work = problem->search[0]->best_move ? given.move_work : problem->cost_work;
+        const int64_t window = problem->window_moves[i] ? yoke_min(problem->window_moves[i], given.moves) : given.moves;
         if (given.moves == 0)
             continue;
         descent.ends[descent.neighbourhoods] = end += given.moves;
-        descent.scan_work[descent.neighbourhoods++] = llround((double)given.moves * move_work);
+        descent.windows[descent.neighbourhoods] = window;
+        descent.scan_work[descent.neighbourhoods++] = llround((double)window * move_work);
     }
     return descent;
 }
@@ -100,16 +102,18 @@ static void descend(const yoke_task *task, const yoke_meta_search *search, int64
 
     scan.element.cost = search->cost(&scan.element);
     row[YOKE_META_EFFORT] += descent->cost_work;
-    for (int kind = 0; kind < descent->neighbourhoods && intensity > 0 && !is_cut_short(args);) {
-        scan.first_move = kind ? descent->ends[kind - 1] : 0;
-        const yoke_meta_move best = best_move(task, &scan, descent->ends[kind] - scan.first_move, member);
+    for (yoke_meta_window window = yoke_meta_next_window(descent, (yoke_meta_window){ 0 });
+         window.kind < descent->neighbourhoods && intensity > 0 && !is_cut_short(args);
+         window = yoke_meta_next_window(descent, window)) {
+        scan.first_move = window.begin;
+        const yoke_meta_move best = best_move(task, &scan, window.end - window.begin, member);
 
-        row[YOKE_META_EFFORT] += descent->scan_work[kind++];
+        row[YOKE_META_EFFORT] += descent->scan_work[window.kind];
         if (best.cost < scan.element.cost) {
             search->apply(&scan.element, best.index);
             scan.element.cost = best.cost;
             intensity--;
-            kind = 0;
+            window.gained = true;
         }
     }
     row[YOKE_META_COST] = scan.element.cost;

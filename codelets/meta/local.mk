@@ -21,6 +21,7 @@ device_programs += codelets/meta/mapping_improve.program.c codelets/meta/pumps_i
 # The sem problem.
 pkginclude_HEADERS += codelets/meta/structure.h
 algorithm_sources += codelets/meta/structure.c codelets/meta/structure_model.c codelets/meta/structure_model.h
+kernel_sources += codelets/meta/structure_kernel.c codelets/meta/structure_table.h
 
 # The program and the tests.
 include apps/meta/local.mk

@@ -11,7 +11,7 @@ extern const yoke_program mapping_improve_program;
 
 #define MOST_VALUE 1e100 /* keeps all sums of products finite */
 
-enum { LOAD_BITS = 50, LINK_BITS = 22, SWAP_BLOCK = 256, DEVICE_THREADS = 128 };
+enum { LOAD_BITS = 50, LINK_BITS = 22, SWAP_BLOCK = 256, SWAP_ROWS = 8, DEVICE_THREADS = 128 };
 
 /* ---- Making mappings ---- */
 
@@ -315,7 +315,7 @@ void yoke_mapping_pose(const void *instance, yoke_meta_problem *problem)
     const struct mapping_instance *head = instance;
     const int64_t tasks = head->tasks, processors = head->processors, ends = head->ends, block = head->block;
     const int64_t pairs = tasks * processors;
-    const size_t state_bytes = (size_t)(processors + 2 * pairs + 3 * tasks) * sizeof(double);
+    const size_t state_bytes = (size_t)(processors + 2 * pairs + 2 * tasks) * sizeof(double);
     const double cost_work = 8. * (double)(pairs + ends * processors);
     *problem = (yoke_meta_problem){
         .name = "mapping",
@@ -326,7 +326,9 @@ void yoke_mapping_pose(const void *instance, yoke_meta_problem *problem)
         .scratch_bytes = (size_t)yoke_max(2 * tasks, processors) * sizeof(int32_t),
         .cost_work = cost_work,
         .construct_work = 2 * cost_work,
-        .neighbourhoods = { { pairs, 12 }, { tasks * block, 16. / (double)processors }, { tasks * block, 8 } },
+        .neighbourhoods = { { mapping_transfers(tasks, processors), 12 },
+                            { tasks * block, 16. / (double)processors },
+                            { tasks * block, 8 } },
         .construct = construct,
         .combine = combine,
         .mutate = mutate,
@@ -334,5 +336,7 @@ void yoke_mapping_pose(const void *instance, yoke_meta_problem *problem)
         .program = &mapping_improve_program,
         .device_threads = DEVICE_THREADS,
         .device_state_bytes = state_bytes,
+        /* The second neighbourhood has moves for only one task in `processors`. */
+        .window_moves = { MAPPING_STRIP * processors, processors * block, SWAP_ROWS * block },
     };
 }

@@ -10,7 +10,6 @@ YOKE_INLINE int64_t meta_cost(yoke_meta_group group)
     yoke_barrier();
     mapping_fill_loads(&m, yoke_thread(), yoke_thread_count());
     yoke_barrier();
-    mapping_fill_homes(&m, yoke_thread(), yoke_thread_count());
     return mapping_cost(&m);
 }
 
@@ -28,5 +27,6 @@ YOKE_INLINE void meta_apply(yoke_meta_group group, int64_t index)
     yoke_barrier();
     mapping_make(&m, move, yoke_thread(), yoke_thread_count());
     yoke_barrier();
-    mapping_fill_homes(&m, yoke_thread(), yoke_thread_count());
+    if (yoke_thread() == 0)
+        mapping_settle(&m, move);
 }

@@ -9,7 +9,6 @@ static int64_t cost(const yoke_meta_element *element)
     const struct mapping m = mapping_view(element->instance, element->solution, element->state);
     mapping_fill_tables(&m, 0, 1);
     mapping_fill_loads(&m, 0, 1);
-    mapping_fill_homes(&m, 0, 1);
     return mapping_cost(&m);
 }
 
@@ -19,11 +18,12 @@ __attribute__((flatten)) static yoke_meta_move best_move(const yoke_meta_element
     return mapping_scan(&m, element->cost, begin, end, 0, 1);
 }
 
-static void apply(const yoke_meta_element *element, int64_t move)
+static void apply(const yoke_meta_element *element, int64_t index)
 {
     const struct mapping m = mapping_view(element->instance, element->solution, element->state);
-    mapping_make(&m, mapping_decode(&m, move), 0, 1);
-    mapping_fill_homes(&m, 0, 1);
+    const struct mapping_move move = mapping_decode(&m, index);
+    mapping_make(&m, move, 0, 1);
+    mapping_settle(&m, move);
 }
 
 const yoke_meta_search YOKE_ISA_NAME(mapping_search) = { cost, best_move, apply };

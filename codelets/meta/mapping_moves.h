@@ -1,6 +1,6 @@
 /* The local search of the mapping problem, for every variant. This file is C, CUDA and OpenCL C at once.
  *
- * The first neighbourhood sends a task to another processor, and is numbered by processor and then task. The second
+ * The first neighbourhood sends a task to another processor, and is numbered by strip, processor and task. The second
  * swaps a task of a busiest processor with another of its block, and the third any two tasks of a block.
  *
  * A move's effect on its own two processors takes a few operations. Only a move that eases those is costed in full.
@@ -10,14 +10,20 @@
 
 #include "mapping_state.h"
 
-/* A thread sifts so many moves at a time. */
+/* A thread sifts so many moves at a time, and so many threads share a row of moves. */
 #ifdef YOKE_VECTOR_BYTES
-enum { MAPPING_CHUNK = 32 };
+enum { MAPPING_CHUNK = MAPPING_STRIP, MAPPING_CREW = 1 };
 #else
-enum { MAPPING_CHUNK = 1 };
+enum { MAPPING_CHUNK = 1, MAPPING_CREW = MAPPING_STRIP };
 #endif
 
 /* ---- The state: each step is shared among the threads, and a barrier separates it from the next ---- */
+
+YOKE_INLINE void mapping_note_home(const struct mapping *m, int64_t task)
+{
+    m->home_burden[task] = m->burden[m->home[task] * m->tasks + task];
+    m->home_traffic[task] = m->traffic[m->home[task] * m->tasks + task];
+}
 
 YOKE_INLINE void mapping_fill_tables(const struct mapping *m, int thread, int threads)
 {
@@ -32,6 +38,7 @@ YOKE_INLINE void mapping_fill_tables(const struct mapping *m, int thread, int th
             m->traffic[p * m->tasks + task] = traffic;
             m->burden[p * m->tasks + task] = burden;
         }
+        mapping_note_home(m, task);
     }
 }
 
@@ -42,16 +49,6 @@ YOKE_INLINE void mapping_fill_loads(const struct mapping *m, int thread, int thr
         for (int64_t task = 0; task < m->tasks; task++)
             load += m->home[task] == p ? m->burden[p * m->tasks + task] : 0;
         m->load[p] = load;
-    }
-}
-
-YOKE_INLINE void mapping_fill_homes(const struct mapping *m, int thread, int threads)
-{
-    for (int64_t task = thread; task < m->tasks; task += threads) {
-        const int64_t home = m->home[task];
-        m->home_load[task] = m->load[home];
-        m->home_burden[task] = m->burden[home * m->tasks + task];
-        m->home_traffic[task] = m->traffic[home * m->tasks + task];
     }
 }
 
@@ -143,7 +140,7 @@ struct mapping_row {
 YOKE_INLINE bool mapping_eases(const struct mapping *m, struct mapping_row row, int64_t task, double ceiling)
 {
     const int32_t home = m->home[task];
-    const double link = (m->link + row.to * m->processors)[home], here = m->home_load[task], there = m->load[row.to];
+    const double link = (m->link + row.to * m->processors)[home], here = m->load[home], there = m->load[row.to];
     double new_here = here - m->home_burden[task] + m->home_traffic[task] * link;
     double new_there = there + m->burden[row.to * m->tasks + task] - m->traffic[row.to * m->tasks + task] * link;
     if (row.guest >= 0) {
@@ -159,9 +156,9 @@ YOKE_INLINE bool mapping_eases(const struct mapping *m, struct mapping_row row, 
 }
 
 YOKE_INLINE yoke_meta_move mapping_scan_row(const struct mapping *m, struct mapping_row row, int64_t from, int64_t to,
-                                            int64_t busiest, int thread, int threads, yoke_meta_move best)
+                                            int64_t busiest, int thread, yoke_meta_move best)
 {
-    for (int64_t base = from + (int64_t)thread * MAPPING_CHUNK; base < to; base += (int64_t)threads * MAPPING_CHUNK) {
+    for (int64_t base = from + thread % MAPPING_CREW; base < to; base += (int64_t)MAPPING_CREW * MAPPING_CHUNK) {
         const int64_t count = yoke_min(MAPPING_CHUNK, to - base);
         const double sieve = mapping_ceiling(best.cost);
         uint64_t passed = 0;
@@ -185,31 +182,34 @@ YOKE_INLINE yoke_meta_move mapping_scan_row(const struct mapping *m, struct mapp
 YOKE_INLINE yoke_meta_move mapping_scan(const struct mapping *m, int64_t cost, int64_t begin, int64_t end, int thread,
                                         int threads)
 {
-    const int64_t transfers = m->processors * m->tasks, swaps = m->tasks * m->block;
+    const int64_t transfers = mapping_transfers(m->tasks, m->processors), swaps = m->tasks * m->block;
+    const int crew = thread / MAPPING_CREW, crews = threads / MAPPING_CREW;
     yoke_meta_move best = yoke_meta_stay(cost);
     int64_t busiest = 0;
     for (int64_t p = 1; p < m->processors; p++)
         busiest = m->load[p] > m->load[busiest] ? p : busiest;
 
     if (begin < transfers) {
-        for (int64_t to = begin / m->tasks; to * m->tasks < end; to++) {
-            const struct mapping_row row = { to, -1, to * m->tasks };
-            best = mapping_scan_row(m, row, yoke_max(begin - row.first, 0), yoke_min(end - row.first, m->tasks),
-                                    busiest, thread, threads, best);
+        for (int64_t number = begin / MAPPING_STRIP + crew; number * MAPPING_STRIP < end; number += crews) {
+            const int64_t start = (int64_t)((int32_t)number / (int32_t)m->processors) * MAPPING_STRIP;
+            const struct mapping_row row = { (int32_t)number % (int32_t)m->processors, -1,
+                                             number * MAPPING_STRIP - start };
+            best = mapping_scan_row(m, row, yoke_max(begin - row.first, start),
+                                    yoke_min(end - row.first, yoke_min(start + MAPPING_STRIP, m->tasks)), busiest,
+                                    thread, best);
         }
         return best;
     }
 
     const bool any = begin >= transfers + swaps;
     const int64_t origin = transfers + (any ? swaps : 0);
-    for (int64_t guest = (begin - origin) / m->block; origin + guest * m->block < end; guest++) {
-        if (any == (m->home_load[guest] == m->load[busiest]))
+    for (int64_t guest = (begin - origin) / m->block + crew; origin + guest * m->block < end; guest += crews) {
+        if (any == (m->load[m->home[guest]] == m->load[busiest]))
             continue;
         const int64_t start = guest / m->block * m->block;
         const struct mapping_row row = { m->home[guest], guest, origin + guest * m->block - start };
         best = mapping_scan_row(m, row, yoke_max(begin - row.first, any ? guest + 1 : start),
-                                yoke_min(end - row.first, yoke_min(start + m->block, m->tasks)), busiest, thread,
-                                threads, best);
+                                yoke_min(end - row.first, yoke_min(start + m->block, m->tasks)), busiest, thread, best);
     }
     return best;
 }
@@ -218,9 +218,11 @@ YOKE_INLINE yoke_meta_move mapping_scan(const struct mapping *m, int64_t cost, i
 
 YOKE_INLINE struct mapping_move mapping_decode(const struct mapping *m, int64_t index)
 {
-    if (index < m->processors * m->tasks)
-        return mapping_transfer(m, index % m->tasks, index / m->tasks);
-    index = (index - m->processors * m->tasks) % (m->tasks * m->block);
+    const int64_t transfers = mapping_transfers(m->tasks, m->processors), number = index / MAPPING_STRIP;
+    if (index < transfers)
+        return mapping_transfer(m, number / m->processors * MAPPING_STRIP + index % MAPPING_STRIP,
+                                number % m->processors);
+    index = (index - transfers) % (m->tasks * m->block);
     const int64_t task = index / m->block;
     return mapping_swap(m, task, task / m->block * m->block + index % m->block);
 }
@@ -234,7 +236,7 @@ YOKE_INLINE void mapping_update_partners(const struct mapping *m, int64_t task, 
     }
 }
 
-/* A step of the state, which mapping_fill_homes() must follow. A processor's rows depend on no other's. */
+/* A step of the state, which mapping_settle() must follow. A processor's rows depend on no other's. */
 YOKE_INLINE void mapping_make(const struct mapping *m, struct mapping_move move, int thread, int threads)
 {
     for (int64_t p = thread; p < m->processors; p += threads) {
@@ -247,6 +249,21 @@ YOKE_INLINE void mapping_make(const struct mapping *m, struct mapping_move move,
         m->home[move.task] = (int32_t)move.to;
     if (thread == 0 && move.other >= 0)
         m->home[move.other] = (int32_t)move.from;
+}
+
+/* For one thread, since a task may be among the partners more than once. */
+YOKE_INLINE void mapping_note_homes_around(const struct mapping *m, int64_t task)
+{
+    mapping_note_home(m, task);
+    for (int end = m->first_end[task]; end < m->first_end[task + 1]; end++)
+        mapping_note_home(m, m->partner[end]);
+}
+
+YOKE_INLINE void mapping_settle(const struct mapping *m, struct mapping_move move)
+{
+    mapping_note_homes_around(m, move.task);
+    if (move.other >= 0)
+        mapping_note_homes_around(m, move.other);
 }
 
 #endif

@@ -11,6 +11,9 @@
 /* A cost is the makespan in grains, followed by so many bits that prefer low and even loads among equal makespans. */
 enum { MAPPING_TIE_BITS = 24, MAPPING_GRAIN = 1 << 15 };
 
+/* The tasks whose transfers are numbered together. */
+enum { MAPPING_STRIP = 16 };
+
 /* The arrays of struct mapping follow it, in their order there. */
 struct mapping_instance {
     int64_t tasks, processors;
@@ -30,8 +33,7 @@ struct mapping {
     YOKE_GLOBAL double *load;
     YOKE_GLOBAL double *traffic; /* the volume between a task and the tasks on a processor */
     YOKE_GLOBAL double *burden;  /* a task's time on a processor, with that of its messages from there */
-    /* By task, so that a scan need not gather them: the load, burden and traffic at its home. */
-    YOKE_GLOBAL double *home_load, *home_burden, *home_traffic;
+    YOKE_GLOBAL double *home_burden, *home_traffic; /* those at a task's home, so that a scan need not gather them */
 };
 
 YOKE_INLINE struct mapping mapping_view(YOKE_GLOBAL const void *instance, YOKE_GLOBAL int32_t *solution,
@@ -52,10 +54,15 @@ YOKE_INLINE struct mapping mapping_view(YOKE_GLOBAL const void *instance, YOKE_G
     m.load = (YOKE_GLOBAL double *)state;
     m.traffic = m.load + m.processors;
     m.burden = m.traffic + m.processors * m.tasks;
-    m.home_load = m.burden + m.processors * m.tasks;
-    m.home_burden = m.home_load + m.tasks;
+    m.home_burden = m.burden + m.processors * m.tasks;
     m.home_traffic = m.home_burden + m.tasks;
     return m;
+}
+
+/* The moves of the first neighbourhood, in which the last strip counts in full. */
+YOKE_INLINE int64_t mapping_transfers(int64_t tasks, int64_t processors)
+{
+    return yoke_divide_up(tasks, MAPPING_STRIP) * MAPPING_STRIP * processors;
 }
 
 #endif

@@ -31,11 +31,12 @@ struct run {
 static double guess_descent_work(const struct meta_args *args)
 {
     const yoke_meta_parameters *parameters = &args->options->parameters;
+    const yoke_meta_descent *descent = &args->descent;
     const int64_t intensity =
         yoke_max(parameters->initial_intensity, yoke_max(parameters->improve_intensity, parameters->mutate_intensity));
-    double work = (double)yoke_min(intensity, args->problem->length / 4) * (double)args->descent.scan_work[0];
-    for (int i = 0; i < args->descent.neighbourhoods; i++)
-        work += (double)args->descent.scan_work[i];
+    double work = (double)yoke_min(intensity, args->problem->length / 4) * (double)descent->scan_work[0];
+    for (int64_t i = 0, begin = 0; i < descent->neighbourhoods; begin = descent->ends[i++])
+        work += (double)descent->scan_work[i] * (double)yoke_divide_up(descent->ends[i] - begin, descent->windows[i]);
     return work + args->problem->cost_work;
 }
 
@@ -72,23 +73,41 @@ static int threads_for(const yoke_runtime *runtime, double work, int64_t items)
                             yoke_min(yoke_team_size(runtime), items));
 }
 
-/* The model says how many workers pay. If all do, smaller tasks even out the descents, whose lengths differ. */
-static int tasks_for(const yoke_runtime *runtime, double work, int64_t elements)
+/* The model says how many cores pay. If all do, smaller tasks even out the descents, whose lengths differ. */
+static int tasks_for_cores(const yoke_runtime *runtime, double work, int64_t elements)
 {
+    enum { TASKS_PER_CORE = 4 }; /* beside a GPU, for which yoke_tile_size() would cut */
     const yoke_workforce present = yoke_workforce_of(runtime);
     const int tiles = (int)yoke_divide_up(elements, yoke_tile_size(runtime, elements, work / (double)elements, 1));
-    if (present.tile > 0 || present.gpus > 0)
+    if (present.tile > 0)
         return tiles;
     const int workers = yoke_teams_for(runtime, work).workers;
-    return workers < present.host_workers ? workers : (int)yoke_max(workers, tiles);
+    if (workers < present.host_workers)
+        return workers;
+    return (int)yoke_max(present.gpus > 0 ? TASKS_PER_CORE * workers : workers, tiles);
 }
 
-/* Fills in the zeros of the table. Elements are made in the tiles that they are improved in, which spares a copy. */
+/* A GPU takes longer than a core for one element, and hardly longer for as many as fill it. Returns 0 if the cores
+ * would finish the batch sooner. */
+static int tasks_for_gpus(const yoke_runtime *runtime, int64_t elements)
+{
+    enum { FILLING_ELEMENTS = 1024, ELEMENTS_PER_CORE = 8 };
+    const yoke_workforce present = yoke_workforce_of(runtime);
+    if (present.tile > 0 || present.gpus == 0 || elements * present.gpus < ELEMENTS_PER_CORE * present.host_workers)
+        return 0;
+    return (int)(present.gpus * yoke_divide_up(elements, FILLING_ELEMENTS * present.gpus));
+}
+
+/* Fills in the zeros of the table. Only cores make elements. If they also improve them, they do so in the same tiles,
+ * which spares a copy. */
 static void choose_degrees(yoke_runtime *runtime, struct run *run, const struct batch *batch, int64_t iteration)
 {
     yoke_meta_degree *make = &run->result->degrees[batch->make], *improve = &run->result->degrees[batch->improve];
+    const struct meta_tally tally = tally_of(run->args, iteration);
+    if (!improve->tasks && (improve->tasks = tasks_for_gpus(runtime, tally.improved)) && !make->tasks)
+        make->tasks = tasks_for_cores(runtime, fmax(tally.make_work, 1), batch->size);
     if (!improve->tasks)
-        improve->tasks = tasks_for(runtime, fmax(work_of(&run->args, iteration), 1), batch->size);
+        improve->tasks = tasks_for_cores(runtime, fmax(work_of(&run->args, iteration), 1), batch->size);
     improve->tasks = (int)yoke_min(improve->tasks, batch->size);
     make->tasks = make->tasks ? (int)yoke_min(make->tasks, batch->size) : improve->tasks;
 
@@ -97,8 +116,7 @@ static void choose_degrees(yoke_runtime *runtime, struct run *run, const struct 
         improve->threads =
             has_few_elements ? threads_for(runtime, (double)run->args.descent.scan_work[0], INT32_MAX) : 1;
     if (!make->threads)
-        make->threads = threads_for(runtime, tally_of(run->args, iteration).make_work / make->tasks,
-                                    yoke_divide_up(batch->size, make->tasks));
+        make->threads = threads_for(runtime, tally.make_work / make->tasks, yoke_divide_up(batch->size, make->tasks));
 }
 
 static yoke_status create_rows(yoke_runtime *runtime, const struct run *run, int64_t rows, int64_t tiles,

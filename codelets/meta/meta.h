@@ -35,7 +35,8 @@ typedef struct {
     int64_t cost;  /* of the solution, in `best_move` and `apply` */
 } yoke_meta_element;
 
-/* The hot loop. Improve makes the best move of the first neighbourhood that has a cheaper one, again and again. */
+/* The hot loop. Improve makes the best move of the first neighbourhood that has a cheaper one, again and again. See
+ * also `window_moves`. */
 typedef struct {
     /* Returns the solution's cost, and fills the state. See YOKE_META_INFEASIBLE. */
     int64_t (*cost)(const yoke_meta_element *element);
@@ -79,6 +80,10 @@ typedef struct {
     const yoke_program *program;
     int device_threads; /* of a group: a power of two */
     size_t device_state_bytes;
+
+    /* Optional, by neighbourhood: Improve passes through it so many moves at a time, and makes the best of each such
+     * window. Where a descent makes many moves, this spares it a scan of the whole neighbourhood for each. */
+    int64_t window_moves[YOKE_META_NEIGHBOURHOODS];
 } yoke_meta_problem;
 
 /* A host kernel file defines `const yoke_meta_search YOKE_ISA_NAME(name)`, with the macro of simd.h. The file of the

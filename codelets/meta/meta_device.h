@@ -30,8 +30,8 @@ typedef struct {
 /* Fills the state. Every thread returns the solution's cost. */
 YOKE_INLINE int64_t meta_cost(yoke_meta_group group);
 
-/* The threads share one whole neighbourhood, from `begin` up to `end`, as they like. Each returns the best of its own
- * moves, or yoke_meta_stay(group.cost). */
+/* The threads share one whole neighbourhood, or one of its windows, from `begin` up to `end`, as they like. Each
+ * returns the best of its own moves, or yoke_meta_stay(group.cost). */
 YOKE_INLINE yoke_meta_move meta_best_move(yoke_meta_group group, int64_t begin, int64_t end);
 
 /* Makes the move, in the solution and the state. */
@@ -92,17 +92,18 @@ YOKE_KERNEL void meta_improve(yoke_meta_arguments args, yoke_shapes shapes, YOKE
                                   0 };
         group.cost = meta_cost(group);
         yoke_barrier();
-        for (int kind = 0; kind < args.descent.neighbourhoods && intensity > 0;) {
-            const yoke_meta_move own =
-                meta_best_move(group, kind ? args.descent.ends[kind - 1] : 0, args.descent.ends[kind]);
-            const yoke_meta_move best = yoke_meta_group_best(group, own);
+        yoke_meta_window window = { 0, 0, 0, false };
+        for (window = yoke_meta_next_window(&args.descent, window);
+             window.kind < args.descent.neighbourhoods && intensity > 0;
+             window = yoke_meta_next_window(&args.descent, window)) {
+            const yoke_meta_move best = yoke_meta_group_best(group, meta_best_move(group, window.begin, window.end));
 
-            effort += args.descent.scan_work[kind++];
+            effort += args.descent.scan_work[window.kind];
             if (best.cost < group.cost) {
                 meta_apply(group, best.index);
                 group.cost = best.cost;
                 intensity--;
-                kind = 0;
+                window.gained = true;
             }
             yoke_barrier();
         }

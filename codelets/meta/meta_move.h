@@ -44,11 +44,33 @@ enum {
 
 typedef struct {
     int64_t ends[YOKE_META_NEIGHBOURHOODS];      /* of each neighbourhood's moves */
-    int64_t scan_work[YOKE_META_NEIGHBOURHOODS]; /* of all its moves */
+    int64_t windows[YOKE_META_NEIGHBOURHOODS];   /* the moves of one scan */
+    int64_t scan_work[YOKE_META_NEIGHBOURHOODS]; /* of those */
     int64_t neighbourhoods;
     int64_t cost_work;
     int64_t state_words; /* between the states of a device's groups */
 } yoke_meta_descent;
+
+/* Where a descent is. It is over when `kind` is the number of neighbourhoods, and all zeros stand before its start. */
+typedef struct {
+    int64_t begin, end; /* the moves to scan */
+    int kind;
+    bool gained; /* in this pass through the neighbourhood */
+} yoke_meta_window;
+
+/* A pass that gained is followed by the first neighbourhood, and any other by the next. */
+YOKE_INLINE yoke_meta_window yoke_meta_next_window(const yoke_meta_descent *descent, yoke_meta_window window)
+{
+    window.begin = window.end;
+    if (window.end == descent->ends[window.kind]) {
+        window.begin = window.gained ? 0 : window.end;
+        window.kind = window.gained ? 0 : window.kind + 1;
+        window.gained = false;
+    }
+    if (window.kind < descent->neighbourhoods)
+        window.end = yoke_min(window.begin + descent->windows[window.kind], descent->ends[window.kind]);
+    return window;
+}
 
 /* A task's arguments, as a device sees them. */
 typedef struct {

@@ -113,6 +113,7 @@ static yoke_status check_searches(const yoke_meta_problem *problem)
         const yoke_meta_neighbourhood *neighbourhood = &problem->neighbourhoods[i];
         const double work = problem->search[0]->best_move ? neighbourhood->move_work : problem->cost_work;
         const struct range ranges[] = { RANGE(neighbourhood, moves, 0, most_work),
+                                        { "window_moves", (double)problem->window_moves[i], 0, most_work },
                                         { "total work", (double)neighbourhood->moves * work, 0, most_work } };
         YOKE_TRY(CHECK_RANGES("a neighbourhood's", ranges));
         has_moves |= neighbourhood->moves > 0;

@@ -12,7 +12,7 @@ extern const yoke_program pumps_improve_program;
  * the most periods stay below 2^61. */
 #define TOTAL_FLOW 0x1p44
 
-enum { TRADE_PARTNERS = 512, CELL_BITS = 20, DEVICE_THREADS = 256 };
+enum { TRADE_PARTNERS = 512, CELL_BITS = 20, WINDOW_CELLS = 128 };
 
 /* ---- Making schedules ---- */
 
@@ -179,6 +179,7 @@ void yoke_pumps_pose(const void *instance, yoke_meta_problem *problem)
 {
     const struct pumps_instance *head = instance;
     const int64_t wells = head->wells, periods = head->periods, cells = wells * periods;
+    const int64_t shifts = pumps_shifts(periods);
     const size_t state_bytes = sizeof(struct pumps_totals) + (size_t)(wells + 2 * periods) * sizeof(int64_t);
     *problem = (yoke_meta_problem){
         .name = "pumps",
@@ -190,7 +191,7 @@ void yoke_pumps_pose(const void *instance, yoke_meta_problem *problem)
         .cost_work = 8. * (double)cells,
         .construct_work = 400. * (double)cells,
         .neighbourhoods = { [PUMPS_FLIP] = { cells, 40 },
-                            [PUMPS_SHIFT] = { cells * periods, 2 },
+                            [PUMPS_SHIFT] = { cells * shifts, 2 },
                             [PUMPS_EXCHANGE] = { cells * wells, 4 },
                             [PUMPS_TRADE] = { cells * wells * head->reach, 2 } },
         .construct = construct,
@@ -198,7 +199,11 @@ void yoke_pumps_pose(const void *instance, yoke_meta_problem *problem)
         .mutate = mutate,
         .search = YOKE_META_SEARCHES(pumps_search),
         .program = &pumps_improve_program,
-        .device_threads = DEVICE_THREADS,
+        .device_threads = WINDOW_CELLS,
         .device_state_bytes = state_bytes,
+        .window_moves = { [PUMPS_FLIP] = WINDOW_CELLS,
+                          [PUMPS_SHIFT] = WINDOW_CELLS * shifts,
+                          [PUMPS_EXCHANGE] = WINDOW_CELLS * wells,
+                          [PUMPS_TRADE] = WINDOW_CELLS * wells * head->reach },
     };
 }

@@ -1,4 +1,4 @@
-/* The site search of the pumps problem, for every variant. This file is C, CUDA and OpenCL C at once. */
+/* The local search of the pumps problem, for every variant. This file is C, CUDA and OpenCL C at once. */
 #ifndef YOKE_PUMPS_MOVES_H
 #define YOKE_PUMPS_MOVES_H
 
@@ -57,12 +57,13 @@ YOKE_INLINE yoke_meta_move pumps_scan_shifts(const struct pumps *p, const struct
                                              int64_t to, int64_t first, yoke_meta_move best)
 {
     struct pumps_site site = stop->after;
-    for (int64_t period = from; period < to; period++) {
+    for (int64_t shift = from; shift < to; shift++) {
+        const int64_t period = pumps_following(p, stop->period, (int)shift);
         if (site.totals.price + p->price[period * p->wells + stop->well] >= best.cost)
             continue;
         site.shortfall = p->shortfall[period];
         site.salinity = p->salinity[period];
-        best = yoke_meta_better(best, pumps_start_cost(p, site, period, stop->well), first + period);
+        best = yoke_meta_better(best, pumps_start_cost(p, site, period, stop->well), first + shift);
     }
     return best;
 }
@@ -79,7 +80,7 @@ YOKE_INLINE yoke_meta_move pumps_scan_partners(const struct pumps *p, const stru
     if (kind == PUMPS_SHIFT)
         return pumps_scan_shifts(p, stop, from, to, first, best);
     for (int row = from / p->wells, at = row * p->wells; at < to; row++, at += p->wells)
-        best = pumps_scan_wells(p, stop, (stop->period + 1 + row) % p->periods, yoke_max(from - at, 0),
+        best = pumps_scan_wells(p, stop, pumps_following(p, stop->period, row), yoke_max(from - at, 0),
                                 yoke_min(to - at, p->wells), first + at, best);
     return best;
 }
@@ -120,11 +121,11 @@ YOKE_INLINE void pumps_apply(const struct pumps *p, int64_t move)
 
     pumps_switch(p, period, well);
     if (kind == PUMPS_SHIFT)
-        pumps_switch(p, partner, well);
+        pumps_switch(p, pumps_following(p, period, partner), well);
     else if (kind == PUMPS_EXCHANGE)
         pumps_switch(p, period, partner);
     else if (kind == PUMPS_TRADE)
-        pumps_switch(p, (period + 1 + partner / p->wells) % p->periods, partner % p->wells);
+        pumps_switch(p, pumps_following(p, period, partner / p->wells), partner % p->wells);
 }
 
 #endif

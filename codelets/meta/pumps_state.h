@@ -156,11 +156,23 @@ YOKE_INLINE void pumps_switch(const struct pumps *p, int period, int well)
  * the same period, or another well in a later one. */
 enum { PUMPS_FLIP, PUMPS_SHIFT, PUMPS_EXCHANGE, PUMPS_TRADE, PUMPS_KINDS };
 
+/* A shift goes to one of so many periods that follow, of which the first comes after the last. */
+YOKE_INLINE int64_t pumps_shifts(int64_t periods)
+{
+    return yoke_min(periods - 1, 512);
+}
+
+/* Number 0, 1, 2, ... of those that follow a period. */
+YOKE_INLINE int pumps_following(const struct pumps *p, int period, int number)
+{
+    return period + 1 + number - (period + 1 + number < p->periods ? 0 : p->periods);
+}
+
 /* The moves of a kind are numbered by the cell that they switch first, which has so many. */
 YOKE_INLINE int64_t pumps_partners(const struct pumps *p, int kind)
 {
     if (kind == PUMPS_FLIP || kind == PUMPS_SHIFT)
-        return kind == PUMPS_FLIP ? 1 : p->periods;
+        return kind == PUMPS_FLIP ? 1 : pumps_shifts(p->periods);
     return kind == PUMPS_EXCHANGE ? p->wells : (int64_t)p->wells * p->reach;
 }
 

@@ -9,11 +9,26 @@
 
 /* ---- Models ---- */
 
+size_t structure_instance_bytes(const struct structure *instance)
+{
+    return sizeof *instance + instance->variables * instance->variables * sizeof(double) + instance->factor_bytes;
+}
+
+/* Its columns fill whole vectors, and each of its four parts may have a row of padding. The scores take another row,
+ * and the pivot another column. */
+static size_t table_bytes(const struct structure *instance)
+{
+    enum { MOST_LANES = 8 };
+    const int64_t columns = MOST_LANES * yoke_divide_up(structure_fit_length(instance), MOST_LANES);
+    return (columns + 1) * (3 * instance->variables + 4 + 1) * sizeof(double);
+}
+
 size_t structure_scratch_bytes(const struct structure *instance)
 {
     const int64_t count = instance->equations, entries = count * instance->variables;
     const int64_t doubles = (count + 1) * structure_fit_length(instance) + instance->variables;
-    return instance->factor_bytes + doubles * sizeof(double) + entries * (sizeof(int64_t) + sizeof(int32_t)) +
+    return table_bytes(instance) + instance->factor_bytes + doubles * sizeof(double) +
+           entries * (sizeof(int64_t) + sizeof(int32_t)) +
            count * (sizeof(yoke_sem_equation) + sizeof(yoke_sem_verdict));
 }
 
@@ -21,11 +36,14 @@ struct structure_model structure_model_of(const yoke_meta_element *element)
 {
     const struct structure *instance = element->instance;
     const int64_t count = instance->equations;
+    const double *packed = instance->tables + instance->variables * instance->variables;
+    char *room = (char *)element->scratch + table_bytes(instance);
     struct structure_model model = { .instance = instance,
-                                     .factor = yoke_sem_unpack(instance->factor, element->scratch),
+                                     .factor = yoke_sem_unpack(packed, room),
                                      .pattern = element->solution,
+                                     .table = element->scratch,
                                      .fits = element->state,
-                                     .basis = (double *)((char *)element->scratch + instance->factor_bytes) };
+                                     .basis = (double *)(room + instance->factor_bytes) };
     model.trial = model.basis + count * structure_fit_length(instance);
     model.estimates = model.trial + structure_fit_length(instance);
     model.terms = (int64_t *)(model.estimates + instance->variables);
@@ -78,6 +96,8 @@ int64_t structure_unidentified(const struct structure_model *model)
     return -1;
 }
 
+/* ---- Costs ---- */
+
 /* Loops of fixed length are vectorised at -O2. */
 enum { LANES = 4 };
 
@@ -114,11 +134,37 @@ static double orthonormalize(const double *basis, int64_t stride, int64_t count,
     return norm;
 }
 
-double structure_orthonormalize(const struct structure_model *model, int64_t count, double *fit)
+/* Puts a fit in row `count` of the basis. Returns the logarithm of what it adds to the residuals' volume over what it
+ * adds to that of the coefficients. Summed over the equations, that is ln sqrt(det N S) - ln |det(I - B)|. */
+static double extend_basis(const struct structure_model *model, int64_t count, const double *fit)
 {
     const int64_t stride = structure_fit_length(model->instance), width = model->instance->variables;
-    return log(orthonormalize(model->basis, stride, count, fit, width) /
-               orthonormalize(model->basis + width, stride, count, fit + width, stride - width));
+    double *row = memcpy(model->basis + count * stride, fit, stride * sizeof *fit);
+    return log(orthonormalize(model->basis, stride, count, row, width) /
+               orthonormalize(model->basis + width, stride, count, row + width, stride - width));
+}
+
+int64_t structure_criterion(const struct structure_model *model, int64_t tried)
+{
+    const struct structure *instance = model->instance;
+    const double rows = (double)instance->rows, count = (double)instance->equations;
+    double logarithms = 0, parameters = count * (count + 1) / 2;
+    for (int64_t e = 0; e < instance->equations; e++)
+        logarithms += extend_basis(model, e, e == tried ? model->trial : structure_fit_of(model, e));
+    for (int64_t i = 0; i < instance->equations * instance->variables; i++)
+        parameters += model->pattern[i];
+    const double value = rows * (2 * logarithms + count * (1 + log(2 * M_PI / rows))) + instance->penalty * parameters;
+    return fabs(value / YOKE_STRUCTURE_UNIT) < (double)YOKE_META_INFEASIBLE ? llround(value / YOKE_STRUCTURE_UNIT)
+                                                                            : YOKE_META_INFEASIBLE;
+}
+
+int64_t structure_cost(const yoke_meta_element *element)
+{
+    const struct structure_model model = structure_model_of(element);
+    for (int64_t e = 0; e < model.instance->equations; e++)
+        if (structure_fit(&model, e, structure_fit_of(&model, e)) < 0)
+            return YOKE_META_INFEASIBLE;
+    return structure_unidentified(&model) < 0 ? structure_criterion(&model, -1) : YOKE_META_INFEASIBLE;
 }
 
 /* ---- The instance ---- */
@@ -153,6 +199,21 @@ static yoke_status find_scales(const yoke_structure_data *data, const struct str
     return YOKE_OK;
 }
 
+/* A variable is the residual of an equation without terms. */
+static yoke_status compress_variables(const struct structure_model *model, struct structure *instance)
+{
+    const double tolerance = 10 * YOKE_SEM_TOLERANCE; /* so that the estimator accepts what the search does */
+    const int64_t width = instance->variables;
+    for (int64_t variable = 0; variable < width; variable++) {
+        const yoke_sem_equation empty = { .response = variable };
+        YOKE_TRY(yoke_sem_estimate(model->factor, &empty, model->verdicts, NULL, model->trial));
+        instance->floors[variable] = tolerance * tolerance * dot(model->trial, model->trial, width);
+        for (int64_t row = 0; row < width; row++)
+            instance->tables[row * width + variable] = model->trial[row];
+    }
+    return YOKE_OK;
+}
+
 static yoke_status check_data(const yoke_structure_data *data)
 {
     if (data->endogenous < 1 || data->endogenous > YOKE_STRUCTURE_MAX_EQUATIONS || data->exogenous < 2 ||
@@ -183,17 +244,19 @@ yoke_status yoke_structure_create(const yoke_structure_data *data, void **instan
                                       .equations = data->endogenous,
                                       .variables = data->exogenous + data->endogenous,
                                       .factor_bytes = (int64_t)packed_bytes,
-                                      .penalty = data->penalty };
-    *bytes = sizeof header + packed_bytes;
+                                      .penalty = data->penalty,
+                                      .term_price = exp(fmin(data->penalty / (double)data->rows, 100)) };
+    *bytes = structure_instance_bytes(&header);
     struct structure *made = malloc(*bytes);
     void *scratch = malloc(structure_scratch_bytes(&header));
     yoke_status status = YOKE_FAILED;
     if (made && scratch) {
         *made = header;
-        memcpy(made->factor, packed, packed_bytes);
+        memcpy(made->tables + header.variables * header.variables, packed, packed_bytes);
         const struct structure_model model =
             structure_model_of(&(yoke_meta_element){ .instance = made, .scratch = scratch });
         status = find_scales(data, &model, made->scales);
+        status = status == YOKE_OK ? compress_variables(&model, made) : status;
     } else {
         status = YOKE_FAIL(status, "out of memory for the factored data");
     }

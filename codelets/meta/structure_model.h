@@ -5,12 +5,16 @@
 #include "../sem/sem.h"
 #include "structure.h"
 
+enum { STRUCTURE_INTERCEPT }; /* the variable that is a term of every equation */
+
 struct structure {
     int64_t rows, exogenous, equations, variables;
     int64_t factor_bytes;
     double penalty;
+    double term_price;                           /* exp(penalty / rows) */
     double scales[YOKE_STRUCTURE_MAX_EQUATIONS]; /* of the endogenous variables, which balance I - B */
-    double factor[];                             /* packed */
+    double floors[YOKE_STRUCTURE_MAX_VARIABLES]; /* a term must add more than this to the projections' squares */
+    double tables[];                             /* the compressed variables, a column each, and the packed factor */
 };
 
 /* A fitted equation is a row of `variables` compressed residuals, and then its row of I - B. */
@@ -24,6 +28,7 @@ struct structure_model {
     const struct structure *instance;
     const yoke_sem_factor *factor;
     int32_t *pattern;
+    void *table;   /* room for that of structure_table.h */
     double *fits;  /* of each equation: the element's state */
     double *basis; /* as many fits, made orthonormal */
     double *trial; /* one fit */
@@ -34,6 +39,17 @@ struct structure_model {
     int32_t *copy; /* room for a pattern */
 };
 
+static inline int32_t *structure_row_of(const struct structure_model *model, int64_t equation)
+{
+    return model->pattern + equation * model->instance->variables;
+}
+
+static inline double *structure_fit_of(const struct structure_model *model, int64_t equation)
+{
+    return model->fits + equation * structure_fit_length(model->instance);
+}
+
+size_t structure_instance_bytes(const struct structure *instance);
 size_t structure_scratch_bytes(const struct structure *instance);
 struct structure_model structure_model_of(const yoke_meta_element *element);
 
@@ -43,9 +59,10 @@ int64_t structure_fit(const struct structure_model *model, int64_t equation, dou
 /* The first equation that the zeros leave unidentified, or -1. */
 int64_t structure_unidentified(const struct structure_model *model);
 
-/* Takes from both parts of `fit` their projections on the first `count` rows of the basis, and scales them to length 1.
- * Returns the logarithm of the residuals' length over that of the coefficients. Summed over the equations, that is
- * ln sqrt(det N S) - ln |det(I - B)|. */
-double structure_orthonormalize(const struct structure_model *model, int64_t count, double *fit);
+/* The cost from the fits, of which the trial stands for that of equation `tried`, unless that is -1. */
+int64_t structure_criterion(const struct structure_model *model, int64_t tried);
+
+/* The `cost` callback, which leaves the fits in the state. */
+int64_t structure_cost(const yoke_meta_element *element);
 
 #endif

@@ -167,7 +167,8 @@ static void assert_refused(const yoke_meta_problem *problem, const yoke_meta_opt
 static void launched_with_any_degrees(void **state)
 {
     (void)state;
-    const yoke_meta_problem problem = chain_problem(1);
+    yoke_meta_problem problem = chain_problem(1);
+    problem.window_moves[2] = PAIR_MOVES / 3 + 1;
     const yoke_meta_degree tables[][YOKE_META_FUNCTIONS] = {
         { { 1, 1 }, { 1, 1 }, { 1, 1 }, { 1, 1 }, { 1, 1 } },
         { { 7, 2 }, { 3, 1 }, { 2, 2 }, { 5, 1 }, { 1, 2 } },
@@ -264,6 +265,26 @@ static void parameters_count_the_calls(void **state)
     /* Each element is costed once, and each move follows one scan of the first neighbourhood. */
     const double calls = (double)(3 * constructions + 2 * combinations + mutations);
     assert_true(fabs(outcome.last.effort - calls - (double)moves_made * SINGLE_MOVES * 30 / problem.cost_work) < 1e-9);
+}
+
+static void windows_reach_a_local_optimum_with_less_effort(void **state)
+{
+    (void)state;
+    yoke_meta_problem problem = chain_problem(10);
+    yoke_meta_options options = short_search("grasp", 1);
+    options.parameters.initial = options.parameters.fresh = 1;
+    const double whole_effort = solve(&problem, &options).last.effort;
+
+    yoke_meta_result result;
+    int64_t costs[LINKS];
+    problem.window_moves[0] = 17;
+    problem.window_moves[2] = 100;
+    assert_int_equal(yoke_meta_solve(runtime, &problem, &options, &result), YOKE_OK);
+    yoke_meta_element element = { .instance = &chain, .solution = result.solution, .state = costs };
+    element.cost = cost(&element);
+    assert_int_equal(best_move(&element, 0, SINGLE_MOVES + PAIR_MOVES).index, -1);
+    assert_true(result.last.effort < whole_effort / 2);
+    yoke_meta_result_free(&result);
 }
 
 static void a_problem_needs_no_best_move_or_combine(void **state)
@@ -375,6 +396,7 @@ static void bad_requests_are_refused(void **state)
     ASSERT_REFUSED_WITH(problem.mutate = NULL, "`mutate`");
     ASSERT_REFUSED_WITH(problem.search[0] = NULL, "`search`");
     ASSERT_REFUSED_WITH(problem.device_threads = 48, "power of two");
+    ASSERT_REFUSED_WITH(problem.window_moves[2] = -1, "window_moves is -1");
     ASSERT_REFUSED_WITH(problem.neighbourhoods[1].moves = -1, "moves is -1");
     ASSERT_REFUSED_WITH(options.parameters.mutate_share = 101, "mutate_share is 101");
     ASSERT_REFUSED_WITH(options.parameters.select_worst = 0, "select_worst is 0");
@@ -393,6 +415,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_default_finds_the_optimum),
         cmocka_unit_test(every_preset_gains_on_its_first_element),
         cmocka_unit_test(parameters_count_the_calls),
+        cmocka_unit_test(windows_reach_a_local_optimum_with_less_effort),
         cmocka_unit_test(a_problem_needs_no_best_move_or_combine),
         cmocka_unit_test(include_drops_repeats_and_keeps_the_distant),
         cmocka_unit_test(each_limit_ends_the_search),

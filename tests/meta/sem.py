@@ -40,15 +40,17 @@ class Exhaustive:
         first_stages = list(zip(*solved))[self.width - count :]
         self.projected = [[dot(row[count:], stage) for stage in first_stages] for row in self.moments]
 
-    def equations(self, own):
-        """For each choice of terms that meets the order condition, the weights that give its residuals."""
+    def choices(self, own):
+        """The sets of terms beside the intercept that meet the order condition."""
         others = [j for j in range(self.width - 1) if j != own]
-        for size in range(self.width - self.count):
-            for chosen in itertools.combinations(others, size):
-                terms = [*chosen, self.width - 1]
-                solved, _ = reduce_rows([[self.projected[i][j] for j in [*terms, own]] for i in terms])
-                weights = {own: 1} | {term: -row[-1] for term, row in zip(terms, solved)}
-                yield [weights.get(j, 0) for j in range(self.width)]
+        return [set(terms) for size in range(self.width - self.count) for terms in itertools.combinations(others, size)]
+
+    def weights(self, own, chosen):
+        """Those that give an equation's residuals."""
+        terms = [*chosen, self.width - 1]
+        solved, _ = reduce_rows([[self.projected[i][j] for j in [*terms, own]] for i in terms])
+        weights = {own: 1} | {term: -row[-1] for term, row in zip(terms, solved)}
+        return [weights.get(j, 0) for j in range(self.width)]
 
     def identified(self, model):
         return all(
@@ -65,13 +67,24 @@ class Exhaustive:
         return self.rows * (logarithms + self.count * (1 + math.log(2 * math.pi / self.rows))) + penalty * parameters
 
     def least(self, penalty):
-        models = itertools.product(*(list(self.equations(own)) for own in range(self.count)))
+        equations = [[self.weights(own, terms) for terms in self.choices(own)] for own in range(self.count)]
+        models = itertools.product(*equations)
         return min(self.criterion(model, penalty) for model in models if self.identified(model))
 
 
 class Sem(harness.Test):
     def search(self, *arguments, **launch):
         return self.run_program("yoke-meta", "sem", *arguments, "--check", **launch).result
+
+    def search_random_data(self, seed, count, exogenous, *arguments):
+        draw = random.Random(seed)
+        columns = [[draw.randint(-99, 99) for _ in range(40)] for _ in range(exogenous)]
+        for _ in range(count):
+            parents = draw.sample(columns, 2)
+            columns.insert(0, [a - b + draw.randint(-60, 60) for a, b in zip(*parents)])
+        rows = [[f"v{j}" for j in range(len(columns))], *zip(*columns)]
+        (self.folder / "data.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        return columns, self.search("data.csv", "--endogenous", ",".join(str(i + 1) for i in range(count)), *arguments)
 
     def test_kmenta_equals_exhaustive_search_and_runs_in_2sls(self):
         rows = harness.read_csv(KMENTA)
@@ -85,14 +98,31 @@ class Sem(harness.Test):
 
     def test_random_data_equal_exhaustive_search(self):
         for seed, (count, exogenous) in enumerate([(1, 6), (2, 3), (3, 2)]):
-            draw = random.Random(seed)
-            columns = [[draw.randint(-99, 99) for _ in range(40)] for _ in range(exogenous)]
-            for _ in range(count):
-                parents = draw.sample(columns, 2)
-                columns.insert(0, [a - b + draw.randint(-60, 60) for a, b in zip(*parents)])
-            (self.folder / "data.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in zip(*columns)))
-            result = self.search("data.csv", "--endogenous", ",".join(str(i + 1) for i in range(count)))
+            columns, result = self.search_random_data(seed, count, exogenous)
             self.assertAlmostEqual(result["cost"], Exhaustive(columns, count).least(2), delta=1e-5)
+
+    def test_one_descent_leaves_no_term_to_add_drop_or_exchange(self):
+        for seed in range(3):
+            columns, result = self.search_random_data(
+                seed, 3, 4, "--preset=grasp", "--initial=1", "--fresh=0", "--greed=0"
+            )
+            everything = Exhaustive(columns, 3)
+            chosen = [{int(name[1:]) for name in found["terms"]} for found in result["solution"]]
+            model = [everything.weights(own, terms) for own, terms in enumerate(chosen)]
+            for own, terms in enumerate(chosen):
+                for other in everything.choices(own):
+                    if len(other - terms) <= 1 and len(terms - other) <= 1:
+                        changed = [*model[:own], everything.weights(own, other), *model[own + 1 :]]
+                        if everything.identified(changed):
+                            self.assertGreater(everything.criterion(changed, 2), result["cost"] - 1e-4)
+
+    def test_every_instruction_set_takes_the_same_path(self):
+        job = ["--size=7x12x300", "--iterations=2"]
+        expected = self.search(*job, variant="generic")
+        for variant in "avx2", "mic":
+            with self.subTest(variant):
+                result = self.search(*job, variant=variant)
+                self.assertEqual((result["effort"], result["solution"]), (expected["effort"], expected["solution"]))
 
     def test_generated_model_is_recovered_also_from_its_file_in_other_units(self):
         common = ["--criterion=bic", "--stagnation=2"]

@@ -59,6 +59,20 @@ def sizes(session: Session) -> None:
         session.record(f"200 nodes, 20 hubs, one core{what}", session.yoke(*job, env=env, runs=1).rate, "evaluations/s")
 
 
+def other_problems(session: Session) -> None:
+    for arguments in (
+        "mapping --size=200 --processors=8",
+        "mapping --size=2000 --processors=32 --initial=16 --iterations=1",
+        "pumps --size=20 --periods=24",
+        "pumps --size=100 --periods=168 --iterations=1",
+        "sem --size=10x20x1000",
+        "sem --size=20x40x2000 --iterations=10",
+    ):
+        run = session.yoke_once("yoke-meta", *arguments.split(), "--check", env=CORES_ONLY)
+        iterations = run.report["result"]["iterations"]
+        session.record(f"{arguments}, all cores: cost {cost(run):.7g} in {iterations} iterations", run.wall_s, "s")
+
+
 def presets(session: Session) -> None:
     hard = ["--size=200", "--hubs=30", "--collection=1", "--alpha=0.8", "--distribution=1"]
     hub(session, *hard, "--iterations=1", "--save-instance=network.txt")
@@ -89,4 +103,5 @@ def run(session: Session) -> None:
     else:
         session.record(f"CAB: not run, as {REFERENCE} is absent", None)
     sizes(session)
+    other_problems(session)
     presets(session)
