@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from session import CORES_ONLY, GPU_ONLY, MIXED_PAIR, ONE_CORE, PEERS, Session
+from session import MIXED_PAIR, ONE_CORE, PEERS, Session
 
 GEOMETRIES = ("plates", "guide")
 PEER_PAIRS = 20000
@@ -77,12 +77,11 @@ def balance(session: Session) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    for geometry in GEOMETRIES:
-        for points in ("--random=2e7", "--size=8192x8192"):
-            device = session.yoke("yoke-green", geometry, points, "--check", env=GPU_ONLY, runs=3)
-            cores = session.yoke("yoke-green", geometry, points, env=CORES_ONLY, runs=1)
-            session.record(f"{geometry} {points}, GPU", device.rate / 1e6, "M pairs/s")
-            session.record(f"over {len(os.sched_getaffinity(0))} cores", device.rate / cores.rate, "x", least=10)
+    for job in ("plates --random=2e7", "guide --random=2e7", "plates --size=8192x8192", "guide --size=8192x8192"):
+        runs = session.mixes(job, "yoke-green", *job.split(), "--repeat=3", "--check")
+        session.record(f"{job}, GPU", runs["GPU"].rate / 1e6, "M pairs/s")
+        ratio = runs["GPU"].rate / runs["cores"].rate
+        session.record(f"over {len(os.sched_getaffinity(0))} cores", ratio, "x", least=10)
 
 
 def run(session: Session) -> None:

@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from session import ALL_WORKERS, CORES_ONLY, ONE_CORE, ONE_GENERIC_CORE, Run, Session
+from session import CORES_ONLY, ONE_CORE, ONE_GENERIC_CORE, Run, Session
 
 REFERENCE = Path(__file__).resolve().parents[3] / "shared/reference/hub"
 CAB = [REFERENCE / "cab25_flow.csv", REFERENCE / "cab25_distance.csv"]
@@ -88,10 +88,12 @@ def presets(session: Session) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    job = ["yoke-meta", "hub", "--size=200", "--hubs=20", "--preset=grasp", "--fresh=8192", "--iterations=5"]
-    for what, env in (("all cores", CORES_ONLY), ("all workers", ALL_WORKERS)):
-        rate = session.yoke(*job, env=env, runs=3).rate
-        session.record(f"200 nodes, 20 hubs, 8,192 elements an iteration, {what}", rate, "evaluations/s")
+    for what, arguments in (
+        ("hub, 200 nodes, 8,192 elements an iteration", "hub --size=200 --hubs=20 --preset=grasp --fresh=8192"),
+        ("hub, 1,003 nodes, the default search", "hub --size=1003 --hubs=11"),
+        ("mapping, 200 tasks, 2,048 elements an iteration", "mapping --size=200 --preset=grasp --fresh=2048"),
+    ):
+        session.mixes(what, "yoke-meta", *arguments.split(), "--iterations=3", "--repeat=2", "--check")
 
 
 def run(session: Session) -> None:
