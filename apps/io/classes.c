@@ -1,7 +1,6 @@
 #include "classes.h"
 
 #include "formats.h"
-#include "gdal_api.h"
 #include "npy.h"
 #include "output.h"
 #include "picture.h"
@@ -84,33 +83,14 @@ static yoke_status put_png(FILE *stream, const void *content)
     return status;
 }
 
-/* Finds the writer of any format but GeoTIFF. */
-static yoke_status find_writer(const char *path, yoke_writer **writer)
-{
-    if (is_geotiff(path))
-        return GDAL_IS_MISSING(path, "write .png or .npy");
-    *writer = yoke_has_extension(path, ".png") ? put_png : yoke_has_extension(path, ".npy") ? put_npy : NULL;
-    return *writer ? YOKE_OK
-                   : YOKE_FAIL(YOKE_INVALID, "%s: unknown format; end the name with .tif, .png or .npy", path);
-}
+static const struct map_formats formats = { WITH_GDAL(geotiff_write_classes), put_png, put_npy, NULL };
 
 yoke_status yoke_classes_check_path(const char *path)
 {
-#ifdef HAVE_GDAL
-    if (is_geotiff(path))
-        return gdal_load();
-#endif
-    yoke_writer *writer;
-    return find_writer(path, &writer);
+    return formats_check(path, &formats);
 }
 
 yoke_status yoke_classes_write(const char *path, const yoke_class_map *map)
 {
-#ifdef HAVE_GDAL
-    if (is_geotiff(path))
-        return geotiff_write_classes(path, map);
-#endif
-    yoke_writer *writer;
-    YOKE_TRY(find_writer(path, &writer));
-    return yoke_output_write(path, writer, map);
+    return formats_write(path, &formats, map);
 }

@@ -3,6 +3,8 @@
 #define YOKE_IO_FORMATS_H
 
 #include "classes.h"
+#include "config.h"
+#include "output.h"
 #include "points.h"
 #include "raster.h"
 #include "table.h"
@@ -18,9 +20,25 @@ yoke_status points_choose(const char *path, const yoke_column *columns, int coun
 /* Leaves NaN where a value is missing. The caller frees the points, also after a failure. */
 yoke_status layer_read(const char *path, const yoke_point_columns *wanted, yoke_point_file *points);
 
-bool is_geotiff(const char *path);
-yoke_status geotiff_write(const char *path, const yoke_raster_file *raster);
-yoke_status geotiff_write_classes(const char *path, const yoke_class_map *map);
+/* The writers of one kind of map. Without `csv`, it cannot go to a stream either. */
+struct map_formats {
+    yoke_status (*geotiff)(const char *path, const void *content);
+    yoke_writer *png, *npy, *csv;
+};
+
+#ifdef HAVE_GDAL
+#define WITH_GDAL(function) function
+#else
+#define WITH_GDAL(function) NULL
+#endif
+
+/* Fails unless this build writes the format of `path`. */
+yoke_status formats_check(const char *path, const struct map_formats *formats);
+yoke_status formats_write(const char *path, const struct map_formats *formats, const void *content);
+
+/* The content is a yoke_raster_file, and a yoke_class_map. */
+yoke_status geotiff_write(const char *path, const void *content);
+yoke_status geotiff_write_classes(const char *path, const void *content);
 
 /* The colour of each label. No data is white. */
 void classes_palette(int class_count, uint8_t palette[256][3]);

@@ -73,8 +73,9 @@ static yoke_status fill_bands(GDALDatasetH dataset, const void *content)
     return YOKE_OK;
 }
 
-yoke_status geotiff_write(const char *path, const yoke_raster_file *raster)
+yoke_status geotiff_write(const char *path, const void *content)
 {
+    const yoke_raster_file *raster = content;
     char height[32];
     snprintf(height, sizeof height, "BLOCKYSIZE=%d", (int)strip_rows(raster));
     char *options[] = { "INTERLEAVE=BAND", height, "BIGTIFF=IF_NEEDED", NULL };
@@ -136,8 +137,9 @@ static yoke_status fill_classes(GDALDatasetH dataset, const void *content)
 }
 
 /* Every reader knows Deflate, and its lowest level already packs labels well. */
-yoke_status geotiff_write_classes(const char *path, const yoke_class_map *map)
+yoke_status geotiff_write_classes(const char *path, const void *content)
 {
+    const yoke_class_map *map = content;
     char *options[] = { "TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "NUM_THREADS=ALL_CPUS", "BIGTIFF=IF_SAFER", NULL };
     const struct job job = { path, map->columns, map->rows, 1, GDT_Byte, options, fill_classes, map };
     return yoke_output_write_by_name(path, write_file, &job);

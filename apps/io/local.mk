@@ -13,7 +13,7 @@ apps_io_libfiles_la_LIBADD = $(ZLIB_LIBS)
 
 apps_io_libgeo_la_SOURCES = apps/io/points.c apps/io/points.h apps/io/layer.c apps/io/crs.c apps/io/crs.h \
     apps/io/raster.c apps/io/raster.h apps/io/map.c apps/io/picture.c apps/io/picture.h \
-    apps/io/classes.c apps/io/classes.h apps/io/formats.h apps/io/gdal_api.h
+    apps/io/classes.c apps/io/classes.h apps/io/formats.c apps/io/formats.h apps/io/gdal_api.h
 apps_io_libgeo_la_CFLAGS = $(AM_CFLAGS) $(PNG_CFLAGS) $(GDAL_CFLAGS)
 apps_io_libgeo_la_LIBADD = $(PNG_LIBS) -ldl -lm
 if HAVE_GDAL

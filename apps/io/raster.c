@@ -2,7 +2,6 @@
 
 #include "csv.h"
 #include "formats.h"
-#include "gdal_api.h"
 #include "npy.h"
 #include "output.h"
 
@@ -61,45 +60,15 @@ static yoke_status put_csv(FILE *stream, const void *content)
     return YOKE_OK;
 }
 
-bool is_geotiff(const char *path)
-{
-    return yoke_has_extension(path, ".tif") || yoke_has_extension(path, ".tiff");
-}
-
-/* Finds the writer of any format but GeoTIFF. */
-static yoke_status find_writer(const char *path, yoke_writer **writer)
-{
-    if (is_geotiff(path))
-        return GDAL_IS_MISSING(path, "write .png, .npy or .csv");
-    if (yoke_has_extension(path, ".png"))
-        *writer = map_put;
-    else if (yoke_has_extension(path, ".npy"))
-        *writer = put_npy;
-    else if (yoke_has_extension(path, ".csv") || yoke_output_is_stream(path))
-        *writer = put_csv;
-    else
-        return YOKE_FAIL(YOKE_INVALID, "%s: unknown format; end the name with .tif, .png, .npy or .csv", path);
-    return YOKE_OK;
-}
+static const struct map_formats formats = { WITH_GDAL(geotiff_write), map_put, put_npy, put_csv };
 
 yoke_status yoke_raster_check_path(const char *path)
 {
     YOKE_TRY(yoke_output_check(path));
-#ifdef HAVE_GDAL
-    if (is_geotiff(path))
-        return gdal_load();
-#endif
-    yoke_writer *writer;
-    return find_writer(path, &writer);
+    return formats_check(path, &formats);
 }
 
 yoke_status yoke_raster_write(const char *path, const yoke_raster_file *raster)
 {
-#ifdef HAVE_GDAL
-    if (is_geotiff(path))
-        return geotiff_write(path, raster);
-#endif
-    yoke_writer *writer;
-    YOKE_TRY(find_writer(path, &writer));
-    return yoke_output_write(path, writer, raster);
+    return formats_write(path, &formats, raster);
 }
