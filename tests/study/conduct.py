@@ -1,5 +1,6 @@
 """yoke-study over a stand-in program, whose times, answers and failures are known."""
 
+import json
 import re
 import signal
 import sys
@@ -93,6 +94,18 @@ class Conduct(harness.Test):
         self.assertEqual(len(self.calls()), 2 + 9 + 1, "only the interrupted run is repeated")
         self.study(*options, "--repeat=4")
         self.assertEqual((len(self.rows()), len(self.calls())), (12, 15))
+
+    def test_damaged_runs_are_repeated(self):
+        options = ["--schedulers=good", "--no-trace", "--repeat=4"]
+        self.study(*options)
+        before = len(self.calls())
+        damage = [("wall_s", "x"), ("ranks", 0), ("bound_s", 10**400), ("digest", [{}])]
+        for path, (key, value) in zip(self.folder.glob("out/runs/01-*.json"), damage, strict=True):
+            record = json.loads(path.read_text())
+            (record if key in record else record["report"])[key] = value
+            path.write_text(json.dumps(record))
+        self.study(*options)
+        self.assertEqual((len(self.rows()), len(self.calls())), (4, before + 4))
 
     def test_keeps_to_its_own_folder(self):
         options = ["--schedulers=dmda", "--repeat=1"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .plan import Command
-from .report import Report
+from .report import NO_REPORT, Report
 
 OK, FAILED, TIMEOUT = "ok", "failed", "timeout"
 GRACE_S = 2
@@ -45,7 +45,7 @@ def launch(command: Command, stem: Path, limit_s: float, trace: Path | None = No
     try:
         data = json.loads(report.read_bytes())
         Report(data)
-    except (OSError, KeyError, TypeError, ValueError):
+    except (OSError, *NO_REPORT):
         return dataclasses.replace(record, message="it wrote no report of a Yoke program")
     report.unlink()
     return dataclasses.replace(record, status=OK, report=data)

@@ -3,7 +3,10 @@
 import dataclasses
 import math
 import statistics
-from typing import Any
+from typing import Any, cast
+
+LARGEST, MOST_RANKS = 1e30, 1 << 20
+NO_REPORT = (KeyError, OverflowError, TypeError, ValueError)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,31 +29,50 @@ class Codelet:
     predicted_s: float
 
 
-def _read(kind: type, entry: dict[str, Any]) -> Any:
+def _number(value: Any) -> float:
     """A number that was not finite is null in a report."""
-    return kind(*(entry[field.name] or field.type() for field in dataclasses.fields(kind) if callable(field.type)))
+    if not abs(value or 0) <= LARGEST:
+        raise ValueError("no run has such a figure")
+    return float(value or 0)
+
+
+def _read(kind: type, entry: dict[str, Any]) -> Any:
+    """Makes a dataclass of texts and numbers."""
+    forms = {str: lambda value: str(value or ""), int: lambda value: int(_number(value)), float: _number}
+    return kind(*(forms[cast(type, field.type)](entry[field.name]) for field in dataclasses.fields(kind)))
+
+
+def _read_array(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry of the digest. Only a sketch of finite numbers can be compared."""
+    array = {"hash": entry["hash"]}
+    if "sketch" in entry and None not in (*entry["sketch"], entry["tolerance"]):
+        array |= {"sketch": list(map(float, entry["sketch"])), "tolerance": float(entry["tolerance"])}
+        array["shape"] = entry["count"], entry["missing"], len(entry["sketch"])
+    return array
 
 
 class Report:
-    """Raises KeyError, TypeError or ValueError if `data` is no report."""
+    """Raises one of NO_REPORT if `data` is no report."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.program = str(data["program"])
         self.ranks = int(data["ranks"])
         self.cpu_isa = str(data["cpu_isa"])
         self.calibrated = bool(data["calibrated"])
-        self.times_s = {name: float(data["time"][name]) for name in ("compute_s", "init_s", "read_s", "write_s")}
+        self.times_s = {name: _number(data["time"][name]) for name in ("compute_s", "init_s", "read_s", "write_s")}
         self.compute_s = max(self.times_s["compute_s"], 1e-9)
-        self.rate = float(data["rate"]["value"] or 0)
+        self.rate = _number(data["rate"]["value"])
         self.rate_unit = str(data["rate"]["unit"] or "")
-        self.bound_s = float(data["bound_s"] or 0)
-        self.area_bound_s = float(data["area_bound_s"] or 0)
-        self.critical_path_s = float(data["critical_path_s"] or 0)
-        self.bytes_transferred = int(data["bytes_transferred"])
+        self.bound_s = _number(data["bound_s"])
+        self.area_bound_s = _number(data["area_bound_s"])
+        self.critical_path_s = _number(data["critical_path_s"])
+        self.bytes_transferred = int(_number(data["bytes_transferred"]))
         self.workers: list[Worker] = [_read(Worker, entry) for entry in data["workers"]]
         self.codelets: list[Codelet] = [_read(Codelet, entry) for entry in data["codelets"]]
-        self.digest: list[dict[str, Any]] = data["digest"] or []
+        self.digest = [_read_array(entry) for entry in data["digest"] or []]
         self.result: Any = data["result"]
+        if not 1 <= self.ranks <= MOST_RANKS or any(not 0 <= worker.rank < self.ranks for worker in self.workers):
+            raise ValueError("the ranks do not fit the workers")
 
     @property
     def tasks(self) -> int:
@@ -99,10 +121,9 @@ class Report:
 def _same_array(a: dict[str, Any], b: dict[str, Any]) -> bool:
     if a["hash"] == b["hash"]:
         return True
-    if "sketch" not in a or "sketch" not in b or None in (*a["sketch"], *b["sketch"], a["tolerance"]):
+    if "sketch" not in a or "sketch" not in b:
         return False
-    same_shape = (a["count"], a["missing"]) == (b["count"], b["missing"])
-    return same_shape and bool(math.dist(a["sketch"], b["sketch"]) <= a["tolerance"])
+    return bool(a["shape"] == b["shape"] and math.dist(a["sketch"], b["sketch"]) <= a["tolerance"])
 
 
 def _close(a: Any, b: Any) -> bool:

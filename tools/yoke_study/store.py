@@ -15,6 +15,7 @@ from yoke_simulate.builds import simulated_program
 from . import UsageError
 from .launch import OK, Record
 from .plan import Plan
+from .report import LARGEST, NO_REPORT
 
 FORMAT = 1
 CONTENTS = ("runs", "traces", "results.csv", "index.html")
@@ -59,11 +60,14 @@ class Store:
         return self.folder.absolute() / "runs" / name
 
     def load(self, name: str) -> Record | None:
-        """Only a run that succeeded: a resumed study tries the others again."""
+        """Only a run that succeeded: a resumed study tries the others again, and those whose file is damaged."""
         try:
             record = Record(**_read_json(self.folder / "runs" / f"{name}.json"))
-            return record if record.status == OK and record.parsed() else None
-        except (KeyError, TypeError, ValueError):
+            texts = isinstance(record.command, str) and isinstance(record.message, str)
+            return (
+                record if record.status == OK and texts and 0 <= record.wall_s <= LARGEST and record.parsed() else None
+            )
+        except NO_REPORT:
             return None
 
     def save(self, name: str, record: Record) -> None:
