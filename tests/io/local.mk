@@ -1,3 +1,5 @@
+TESTS += tests/io/arrays.py
+
 if HAVE_CMOCKA
 io_tests = tests/io/npy tests/io/number tests/io/output tests/io/pattern tests/io/points tests/io/raster \
     tests/io/volume tests/io/matrix
