@@ -3,6 +3,7 @@
 
 #include "number.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -97,6 +98,36 @@ bool table_cell_is_among(struct cell cell, const char *const *words, size_t coun
         if (strlen(words[i]) == length && strncasecmp(cell.start, words[i], length) == 0)
             return true;
     return false;
+}
+
+static const char *skip_digits(const char *text, const char *end)
+{
+    while (text < end && isdigit((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* As in 1,234.5 or 1.234.567. A plain blank is left out, because it may as well separate cells. */
+static bool is_grouped_by(struct cell cell, const char *separator)
+{
+    const ptrdiff_t length = (ptrdiff_t)strlen(separator);
+    const char *first = cell.start + (*cell.start == '-'), *text = skip_digits(first, cell.end), *lead_end = text;
+    while (cell.end - text > length && memcmp(text, separator, (size_t)length) == 0 &&
+           skip_digits(text + length, cell.end) - text == length + 3)
+        text += length + 3;
+    if (lead_end == first || lead_end - first > 3 || text == lead_end)
+        return false;
+    return text == cell.end ||
+           ((*text == '.' || *text == ',') && *text != *separator && skip_digits(text + 1, cell.end) == cell.end);
+}
+
+bool table_cell_is_unreadable_number(struct cell cell)
+{
+    static const char *const separators[] = { ",", ".", "'", no_break_space, "\xE2\x80\xAF" /* a narrow one */ };
+    for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
+        if (is_grouped_by(cell, separators[i]))
+            return true;
+    return *cell.start == '#' && is_formula_error(cell.start, *cell.end);
 }
 
 static bool means_missing(struct cell cell)

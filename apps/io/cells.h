@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { TABLE_MAX_COLUMNS = 1 << 16 };
+#ifndef TABLE_MAX_COLUMNS /* the fuzzer lowers it, so that small inputs reach it */
+#define TABLE_MAX_COLUMNS (1 << 16)
+#endif
 
 /* Without the quotes and blanks around it. */
 struct cell {
@@ -27,6 +29,9 @@ const char *table_split(const char *text, char separator, struct row *row);
 /* *value is NaN unless the cell is a number. A cell beyond the row's end is missing. */
 enum cell_kind table_cell(const struct row *row, int column, double *value);
 
+/* Text that stands for a number and cannot be read: one with thousands separators, or a spreadsheet's error. */
+bool table_cell_is_unreadable_number(struct cell cell);
+
 /* In any letter case. */
 bool table_cell_is_among(struct cell cell, const char *const *words, size_t count);
 
@@ -40,6 +45,7 @@ struct layout {
     const char *header; /* or NULL */
     const char *data;
     bool numeric[TABLE_MAX_COLUMNS + 1], filled[TABLE_MAX_COLUMNS + 1];
+    bool quantities[TABLE_MAX_COLUMNS + 1]; /* some cell is a number, or looks like one */
 };
 
 /* Judges by the first rows. `row` is scratch space. */

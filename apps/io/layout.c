@@ -1,6 +1,7 @@
 /* Finds a table's separator, its numeric columns, its header and its first row of data. */
 #include "cells.h"
 
+#include <ctype.h>
 #include <stddef.h>
 #include <string.h>
 #include <strings.h>
@@ -19,10 +20,27 @@ struct sample {
     int numbers; /* in those rows */
 };
 
+/* A number that cannot be read still counts as one. It is then refused, and not passed over as a label or a header. */
 static enum cell_kind kind_of(const struct row *row, int column)
 {
     double value;
-    return table_cell(row, column, &value);
+    const enum cell_kind kind = table_cell(row, column, &value);
+    return kind == CELL_TEXT && table_cell_is_unreadable_number(row->cells[column]) ? CELL_NUMBER : kind;
+}
+
+/* This is a value, unless it stands among names: "inf" is also short for inflation. */
+static bool is_infinite(const struct row *row, int column)
+{
+    static const char *const words[] = { "inf", "-inf", "+inf", "infinity", "-infinity" };
+    return column < row->filled && table_cell_is_among(row->cells[column], words, sizeof words / sizeof *words);
+}
+
+static int count_infinite(const struct row *row, const struct layout *layout)
+{
+    int count = 0;
+    for (int column = 0; column < layout->width; column++)
+        count += layout->numeric[column] && is_infinite(row, column);
+    return count;
 }
 
 /* Counts among the first `width` columns, or only among those for which `among` holds. */
@@ -83,6 +101,15 @@ static struct sample best_sample(const char *text, struct row *row)
     return best;
 }
 
+/* Such as "12 kg", "$5" or "(3)", but not "cpu1". */
+static bool looks_like_quantity(struct cell cell)
+{
+    for (const char *c = cell.start; c < cell.end && !isalpha((unsigned char)*cell.start); c++)
+        if (isdigit((unsigned char)*c))
+            return true;
+    return false;
+}
+
 /* Rows without any number, as most titles and headers are, have no vote. */
 static void find_numeric_columns(const struct sample *sample, struct row *row, struct layout *layout)
 {
@@ -93,6 +120,8 @@ static void find_numeric_columns(const struct sample *sample, struct row *row, s
             const enum cell_kind kind = kind_of(row, column);
             balance[column] += (kind == CELL_NUMBER) - (kind == CELL_TEXT);
             layout->filled[column] |= kind != CELL_MISSING;
+            layout->quantities[column] |=
+                kind == CELL_NUMBER || is_infinite(row, column) || looks_like_quantity(row->cells[column]);
             if (kind != CELL_MISSING)
                 layout->numeric[column] = balance[column] >= (kind == CELL_TEXT);
         }
@@ -105,11 +134,12 @@ static bool could_be_header(const struct row *row, const struct layout *layout)
     int first = 0;
     while (first < layout->width && !layout->numeric[first])
         first++;
-    const int words = count_kind(row, CELL_TEXT, layout->width, layout->numeric);
+    const int words = count_kind(row, CELL_TEXT, layout->width, layout->numeric) - count_infinite(row, layout);
     const int numbers = count_kind(row, CELL_NUMBER, layout->width, layout->numeric);
     if ((layout->separator == ' ' && row->count > layout->width) || (row->filled < 2 && layout->width > 1))
         return false;
-    return words > numbers || (words > 0 && (words > 1 || kind_of(row, first) == CELL_TEXT));
+    return words > numbers ||
+           (words > 0 && (words > 1 || (kind_of(row, first) == CELL_TEXT && !is_infinite(row, first))));
 }
 
 /* Units stand in brackets or repeat, as in "m,m,ppm". */
@@ -126,8 +156,30 @@ static bool looks_like_units(const struct row *row)
     return false;
 }
 
-/* The header is the wordiest row above the first that is mostly numbers. Without one, only rows that are too short or
- * hold no number count as titles. */
+/* As in ",-,%,kg": a dash or a sign for a unit, no label, and no number, be it a missing one. */
+static bool holds_unit_signs(const struct row *row, const struct layout *layout)
+{
+    static const char *const signs[] = { "-", "%", "$", "\xE2\x82\xAC" /* euro */, "\xC2\xA3" /* pound */ };
+    bool found = false;
+    for (int i = 0; i < row->filled; i++) {
+        if (table_cell_is_among(row->cells[i], signs, sizeof signs / sizeof *signs))
+            found = true;
+        else if (row->cells[i].start < row->cells[i].end && (kind_of(row, i) != CELL_TEXT || !layout->numeric[i]))
+            return false;
+    }
+    return found;
+}
+
+/* Below a header all rows are data. Without one, they start at the first that has a value, even a missing one. */
+static bool starts_data(const struct row *row, const struct layout *layout)
+{
+    if (row->count != layout->width)
+        return false;
+    return count_kind(row, CELL_NUMBER, layout->width, layout->numeric) + count_infinite(row, layout) > 0 ||
+           (count_kind(row, CELL_MISSING, layout->width, NULL) == layout->width && !holds_unit_signs(row, layout));
+}
+
+/* The header is the wordiest row above the first that is mostly numbers. */
 static void find_header(const struct sample *sample, struct row *row, struct layout *layout)
 {
     int most_words = 0, numeric_count = 0;
@@ -137,14 +189,15 @@ static void find_header(const struct sample *sample, struct row *row, struct lay
         const char *next = table_split(sample->rows[i].text, sample->separator, row);
         const int words = count_kind(row, CELL_TEXT, row->filled, NULL);
         const int numbers = count_kind(row, CELL_NUMBER, layout->width, layout->numeric);
-        if (!could_be_header(row, layout)) {
-            if (!layout->data && numbers > 0 && row->count == layout->width)
+        const bool wordy = could_be_header(row, layout);
+        if (layout->data == sample->rows[i].text && sample->rows[i].numbers == 0 && most_words >= numeric_count &&
+            ((wordy && looks_like_units(row)) || holds_unit_signs(row, layout))) {
+            layout->data = next;
+        } else if (!wordy) {
+            if (!layout->data && starts_data(row, layout))
                 layout->data = sample->rows[i].text;
             if (layout->data && 2 * numbers > numeric_count)
                 return;
-        } else if (layout->data == sample->rows[i].text && sample->rows[i].numbers == 0 &&
-                   most_words >= numeric_count && looks_like_units(row)) {
-            layout->data = next;
         } else if (words >= most_words) {
             most_words = words;
             layout->header = sample->rows[i].text;

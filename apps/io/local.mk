@@ -44,7 +44,8 @@ endif
 
 # libmatrix.la: matrix.h
 noinst_LTLIBRARIES += apps/io/libmatrix.la
-apps_io_libmatrix_la_SOURCES = apps/io/matrix.c apps/io/matrix.h apps/io/market.c apps/io/market.h
+apps_io_libmatrix_la_SOURCES = apps/io/matrix.c apps/io/matrix.h apps/io/market.c apps/io/market.h \
+    apps/io/matrix_table.c apps/io/matrix_table.h
 apps_io_libmatrix_la_CFLAGS = $(AM_CFLAGS) $(ZLIB_CFLAGS)
 apps_io_libmatrix_la_LIBADD = $(ZLIB_LIBS)
 

@@ -11,7 +11,11 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { BUFFER_BYTES = 1 << 18, QUOTED_BYTES = 40, MAX_DEFLATE_RATIO = 1032, SMALL_COUNT = 1 << 20 };
+#ifndef MARKET_BUFFER_BYTES /* the fuzzer lowers it, so that small inputs span several buffers */
+#define MARKET_BUFFER_BYTES (1 << 18)
+#endif
+
+enum { BUFFER_BYTES = MARKET_BUFFER_BYTES, QUOTED_BYTES = 40, MAX_DEFLATE_RATIO = 1032, SMALL_COUNT = 1 << 20 };
 
 #define FAIL_AT(market, format, ...)                                                                                   \
     YOKE_FAIL(YOKE_INVALID, "%s:%" PRId64 ": " format, (market)->path, (market)->line, __VA_ARGS__)
@@ -30,6 +34,9 @@ static yoke_status refill(struct market *market)
         return YOKE_FAIL(YOKE_INVALID, "cannot read %s: %s", market->path,
                          error == Z_ERRNO ? strerror(errno) : "its compressed data are damaged or cut short");
     market->end = market->buffer + kept + got;
+    if (!memchr(market->buffer, '\n', kept + (size_t)got)) /* lines that end in CR alone */
+        for (char *c = market->buffer; c < market->end; c++)
+            *c = *c == '\r' ? '\n' : *c;
     if ((size_t)got < room && market->end > market->buffer)
         *market->end++ = '\n';
     char *last = memrchr(market->buffer, '\n', (size_t)(market->end - market->buffer));
@@ -114,6 +121,9 @@ static yoke_status read_banner(struct market *market)
     YOKE_TRY(next_line(market, true));
     if (market->text && strncmp(market->text, "\xEF\xBB\xBF", 3) == 0)
         market->text += 3;
+    if (market->text && memmem(market->text, (size_t)(market->next - market->text), "\xC2\xA0", 2))
+        return FAIL_AT(market, "%s",
+                       "the line has no-break spaces, as text from a web page may; replace them by blanks");
     if (!market->text || !(take_word(market, "%%MatrixMarket") || take_word(market, "%MatrixMarket")))
         return YOKE_FAIL(YOKE_INVALID, "%s does not begin with %%%%MatrixMarket, and is not named .npy or .csv",
                          market->path);

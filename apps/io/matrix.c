@@ -2,9 +2,9 @@
 
 #include "csv.h"
 #include "market.h"
+#include "matrix_table.h"
 #include "npy.h"
 #include "output.h"
-#include "table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -81,39 +81,7 @@ static yoke_status dense_from_npy(const yoke_npy *npy, yoke_dense *matrix)
     return yoke_npy_read_doubles(npy, &matrix->values);
 }
 
-/* pandas labels rows and columns 0, 1, ... and leaves the corner empty, so its header passes for a row of numbers. */
-static void drop_numbered_labels(yoke_dense *matrix)
-{
-    bool labelled = matrix->rows > 1 && matrix->columns > 1 && isnan(matrix->values[0]);
-    for (int64_t column = 1; labelled && column < matrix->columns; column++)
-        labelled = matrix->values[column] == (double)(column - 1);
-    for (int64_t row = 1; labelled && row < matrix->rows; row++)
-        labelled = matrix->values[row * matrix->columns] == (double)(row - 1);
-    if (!labelled)
-        return;
-    const int64_t rows = --matrix->rows, columns = --matrix->columns;
-    for (int64_t row = 0; row < rows; row++)
-        memmove(matrix->values + row * columns, matrix->values + (row + 1) * (columns + 1) + 1,
-                (size_t)columns * sizeof(double));
-}
-
-/* A first column holds labels if it is text, or if it alone has no name. Empty columns at the end come from a separator
- * after each row. */
-static yoke_status dense_from_table(const yoke_table *table, yoke_dense *matrix)
-{
-    const yoke_column *columns = yoke_table_columns(table);
-    int end = yoke_table_column_count(table);
-    while (end > 1 && !columns[end - 1].numeric && !columns[end - 1].name[0] && columns[end - 1].empty)
-        end--;
-    const int first =
-        end > 1 && ((!columns[0].numeric && !columns[0].empty) || (!columns[0].name[0] && columns[1].name[0]));
-    matrix->columns = end - first;
-    YOKE_TRY(yoke_table_read_block(table, first, end - first, &matrix->values, &matrix->rows));
-    drop_numbered_labels(matrix);
-    return YOKE_OK;
-}
-
-static yoke_status read_dense(const char *path, yoke_dense *matrix)
+static yoke_status read_dense(const char *path, yoke_dense *matrix, yoke_dense_labels *labels)
 {
     yoke_status status;
     if (is_market(path)) {
@@ -124,10 +92,7 @@ static yoke_status read_dense(const char *path, yoke_dense *matrix)
         return status;
     }
     if (is_table(path)) {
-        yoke_table *table;
-        YOKE_TRY(yoke_table_open(path, &table));
-        status = dense_from_table(table, matrix);
-        yoke_table_close(table);
+        status = matrix_from_table(path, matrix, labels);
     } else {
         yoke_npy npy;
         YOKE_TRY(yoke_npy_open(path, &npy));
@@ -141,15 +106,20 @@ static yoke_status read_dense(const char *path, yoke_dense *matrix)
     return matrix->rows ? YOKE_OK : YOKE_FAIL(YOKE_INVALID, "%s has no rows of numbers", path);
 }
 
-yoke_status yoke_dense_read(const char *path, yoke_dense *matrix)
+yoke_status yoke_dense_read_labelled(const char *path, yoke_dense *matrix, yoke_dense_labels *labels)
 {
     *matrix = (yoke_dense){ 0 };
-    const yoke_status status = read_dense(path, matrix);
+    const yoke_status status = read_dense(path, matrix, labels);
     if (status != YOKE_OK) {
         free(matrix->values);
         *matrix = (yoke_dense){ 0 };
     }
     return status;
+}
+
+yoke_status yoke_dense_read(const char *path, yoke_dense *matrix)
+{
+    return yoke_dense_read_labelled(path, matrix, NULL);
 }
 
 /* ---- Sparse ---- */

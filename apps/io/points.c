@@ -21,7 +21,7 @@ static bool is_among(const char *name, const char *list)
 {
     char key[YOKE_NAME_BYTES] = " ";
     size_t length = 1;
-    for (; *name && *name != '(' && *name != '[' && length < sizeof key - 2; name++)
+    for (const char *end = name + yoke_column_name_length(name); name < end && length < sizeof key - 2; name++)
         if (isalnum((unsigned char)*name))
             key[length++] = (char)tolower((unsigned char)*name);
     key[length] = ' ';

@@ -2,6 +2,7 @@
 
 #include "output.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -67,6 +68,9 @@ yoke_status yoke_snapshot_open(const char *path, const char *program, yoke_snaps
     if (header.format != FORMAT)
         return YOKE_FAIL(YOKE_INVALID, "%s has snapshot format %" PRIu64 "; it is damaged, or needs a later Yoke", path,
                          header.format);
+    for (int i = 0; i < NAME_BYTES && header.program[i]; i++)
+        if (!isgraph((unsigned char)header.program[i]))
+            return YOKE_FAIL(YOKE_INVALID, "%s is damaged: its header names no program", path);
     if (strncmp(header.program, program, NAME_BYTES) != 0)
         return YOKE_FAIL(YOKE_INVALID, "%s is a snapshot of %.*s, not of %s", path, NAME_BYTES, header.program,
                          program);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { FIRST_ROWS = 1 << 10, QUOTED_BYTES = 60 };
+enum { FIRST_VALUES = 1 << 12, MOST_VALUES_PER_BYTE = 16, FREE_VALUES = 1 << 22, QUOTED_BYTES = 60 };
 
 struct yoke_table {
     char *path, *text;
@@ -44,7 +44,8 @@ static yoke_status name_columns(yoke_table *table)
         return no_memory(table->path);
     for (int i = 0; i < layout->width; i++) {
         const bool named = layout->header && i >= layout->unnamed;
-        table->columns[i] = (yoke_column){ named ? name : "", layout->numeric[i], !layout->filled[i] };
+        table->columns[i] = (yoke_column){ named ? name : "", layout->numeric[i], !layout->filled[i],
+                                           layout->header && layout->filled[i] && !layout->quantities[i] };
         if (named)
             name = copy_name(name, table->row->cells[i - layout->unnamed]);
     }
@@ -116,6 +117,13 @@ void yoke_column_list(const yoke_column *columns, int count, char *list, size_t 
                                  i ? ", " : "", i + 1, columns[i].name);
     if (used >= bytes && bytes >= sizeof "...")
         memcpy(list + bytes - sizeof "...", "...", sizeof "...");
+}
+
+size_t yoke_column_name_length(const char *name)
+{
+    const char *wide = strstr(name, "\xEF\xBC\x88"); /* the bracket of East Asian keyboards */
+    const size_t length = strcspn(name, "([");
+    return wide && wide < name + length ? (size_t)(wide - name) : length;
 }
 
 static int count_matches(const yoke_column *columns, int count, const char *wanted,
@@ -236,9 +244,18 @@ static yoke_status check_last_label(const yoke_table *table, struct cell label)
     return YOKE_OK;
 }
 
+/* The cells that a short row lacks cost memory and no text, so a small file could ask for any amount. */
+static yoke_status check_fill(const yoke_table *table, const char *read_to, int64_t values)
+{
+    if (values <= FREE_VALUES + MOST_VALUES_PER_BYTE * (read_to - table->text))
+        return YOKE_OK;
+    return YOKE_FAIL(YOKE_INVALID, "%s:%ld: most rows so far have cells for only a few of the table's %d columns",
+                     table->path, line_of(table, table->row->cells[0].start), table->layout.width);
+}
+
 static yoke_status grow(const yoke_table *table, int arrays, int width, double **values, int64_t *room)
 {
-    *room = *room ? 2 * *room : FIRST_ROWS;
+    *room = *room ? 2 * *room : 1 + FIRST_VALUES / (arrays * width + 1);
     for (int i = 0; i < arrays; i++) {
         double *larger = realloc(values[i], (size_t)(*room * width) * sizeof *larger);
         if (!larger)
@@ -258,6 +275,7 @@ static yoke_status read_rows(const yoke_table *table, int count, const int *chos
     int64_t room = 0;
     for (const char *text = table->layout.data; (text = next_row(&table->layout, text, row)); ++*rows) {
         YOKE_TRY(check_width(table, row));
+        YOKE_TRY(check_fill(table, text, *rows * count));
         label = row->cells[0];
         if (*rows == room)
             YOKE_TRY(grow(table, block ? 1 : count, block ? count : 1, values, &room));

@@ -19,6 +19,7 @@ typedef struct {
     const char *name; /* "" if it has none */
     bool numeric;     /* most of its first cells that hold anything hold numbers */
     bool empty;       /* none of its first cells holds anything */
+    bool words;       /* it has a header, below which its first cells hold text that is nothing like a number */
 } yoke_column;
 
 /* The array belongs to the table. */
@@ -27,6 +28,9 @@ const yoke_column *yoke_table_columns(const yoke_table *table);
 /* Finds the column that a user means: by name, else by name in any case, else by number from 1. The message lists
  * the columns of `path`. */
 yoke_status yoke_column_find(const char *path, const yoke_column *columns, int count, const char *wanted, int *index);
+
+/* The bytes of a name before its unit in brackets, if it has one. */
+size_t yoke_column_name_length(const char *name);
 
 /* Writes the columns' names as a list for a message, cut short to fit. */
 void yoke_column_list(const yoke_column *columns, int count, char *list, size_t bytes);

@@ -1,6 +1,5 @@
 /* Models as the zero patterns of B and G. */
 #include "matrix.h"
-#include "output.h"
 #include "system.h"
 
 #include <inttypes.h>
@@ -9,18 +8,12 @@
 struct pattern {
     const char *path;
     yoke_dense matrix;
-    yoke_table *names; /* a CSV file, whose header may name the variables */
+    yoke_dense_labels labels; /* a header names the variables */
 };
-
-static yoke_status open_pattern(struct pattern *pattern)
-{
-    YOKE_TRY(yoke_dense_read(pattern->path, &pattern->matrix));
-    return yoke_has_extension(pattern->path, ".csv") ? yoke_table_open(pattern->path, &pattern->names) : YOKE_OK;
-}
 
 static bool has_names(const struct pattern *pattern)
 {
-    return pattern->names && yoke_table_has_header(pattern->names);
+    return pattern->labels.columns;
 }
 
 static int next_numeric(const yoke_table *table, int column)
@@ -44,13 +37,13 @@ static yoke_status name_variables(const struct pattern *pattern, const yoke_data
                                   yoke_system *system)
 {
     const yoke_column *columns = yoke_table_columns(data->table);
-    if (has_names(pattern) && count_numeric(pattern->names) != pattern->matrix.columns)
-        return YOKE_FAIL(YOKE_INVALID, "%s must have a name for each of its columns, or no header", pattern->path);
-    for (int i = 0, own = -1; i < pattern->matrix.columns; i++) {
+    for (int i = 0; i < pattern->matrix.columns; i++) {
         if (has_names(pattern)) {
-            own = next_numeric(pattern->names, own);
+            if (!pattern->labels.columns[i][0])
+                return YOKE_FAIL(YOKE_INVALID, "%s must have a name for each of its columns, or no header",
+                                 pattern->path);
             YOKE_TRY(yoke_column_find(data->path, columns, yoke_table_column_count(data->table),
-                                      yoke_table_columns(pattern->names)[own].name, column));
+                                      pattern->labels.columns[i], column));
         } else {
             *column = next_numeric(data->table, *column);
         }
@@ -81,6 +74,14 @@ static yoke_status check_shapes(const struct pattern *b, const struct pattern *g
     return YOKE_OK;
 }
 
+/* Row i is to be the equation of B's variable i. Labels tell where the rows are in another order. */
+static yoke_status order_equations(const struct pattern *b, const struct pattern *g)
+{
+    YOKE_TRY(yoke_dense_order_rows(&g->matrix, g->labels.rows, b->labels.rows));
+    YOKE_TRY(yoke_dense_order_rows(&g->matrix, b->labels.rows ? b->labels.rows : g->labels.rows, b->labels.columns));
+    return yoke_dense_order_rows(&b->matrix, b->labels.rows, b->labels.columns);
+}
+
 /* Counts the terms of equation `row`, and stores them unless `terms` is NULL. */
 static int64_t list_terms(const yoke_dense *b, const yoke_dense *g, bool intercept, int64_t row, int64_t *terms)
 {
@@ -100,9 +101,10 @@ static int64_t list_terms(const yoke_dense *b, const yoke_dense *g, bool interce
 static yoke_status build_system(struct pattern *b, struct pattern *g, bool intercept, const yoke_data_file *data,
                                 yoke_system *system)
 {
-    YOKE_TRY(open_pattern(b));
-    YOKE_TRY(open_pattern(g));
+    YOKE_TRY(yoke_dense_read_labelled(b->path, &b->matrix, &b->labels));
+    YOKE_TRY(yoke_dense_read_labelled(g->path, &g->matrix, &g->labels));
     YOKE_TRY(check_shapes(b, g, data));
+    YOKE_TRY(order_equations(b, g));
     system->exogenous = intercept + g->matrix.columns;
     system->endogenous = system->equation_count = b->matrix.rows;
     for (int64_t i = 0; i < system->equation_count; i++)
@@ -132,7 +134,7 @@ yoke_status yoke_patterns_read(const char *b_path, const char *g_path, bool inte
     const yoke_status status = build_system(&patterns[0], &patterns[1], intercept, data, system);
     for (int i = 0; i < 2; i++) {
         free(patterns[i].matrix.values);
-        yoke_table_close(patterns[i].names);
+        yoke_dense_labels_free(&patterns[i].labels);
     }
     return status;
 }

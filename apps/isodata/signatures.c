@@ -104,7 +104,8 @@ static yoke_status find_columns(const char *path, const yoke_table *table, const
     return YOKE_OK;
 }
 
-static yoke_status take_means(const char *path, double *const *columns, int64_t rows, struct isodata_state *state)
+static yoke_status take_means(const char *path, const yoke_table *table, double *const *columns, int64_t rows,
+                              struct isodata_state *state)
 {
     const int bands = state->source.shape.bands;
     if (rows < 1 || rows > YOKE_ISODATA_MAX_CLASSES)
@@ -113,8 +114,9 @@ static yoke_status take_means(const char *path, double *const *columns, int64_t 
     for (int64_t k = 0; k < rows; k++)
         for (int band = 0; band < bands; band++) {
             if (isnan(columns[band][k]))
-                return YOKE_FAIL(YOKE_INVALID, "%s: class %" PRId64 " has no mean for band %d", path, k + 1,
-                                 isodata_band_number(&state->source, band));
+                return YOKE_FAIL(YOKE_INVALID,
+                                 "%s:%ld: class %" PRId64 " has no mean for band %d; fill it in, or delete the row",
+                                 path, yoke_table_line(table, k), k + 1, isodata_band_number(&state->source, band));
             state->initial_means[k * bands + band] = columns[band][k];
         }
     state->method.classes = (int)rows;
@@ -133,7 +135,7 @@ yoke_status isodata_read_means(const char *path, struct isodata_state *state)
     if (status == YOKE_OK)
         status = yoke_table_read(table, bands, chosen, columns, &rows);
     if (status == YOKE_OK)
-        status = take_means(path, columns, rows, state);
+        status = take_means(path, table, columns, rows, state);
     for (int band = 0; band < bands; band++)
         free(columns[band]);
     yoke_table_close(table);

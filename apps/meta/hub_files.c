@@ -75,7 +75,7 @@ static yoke_status take(struct words *words, int64_t count, double *values)
         if (!yoke_parse_number(word, end, &values[i])) {
             int64_t line = 1;
             for (const char *at = words->text; at < word; at++)
-                line += *at == '\n';
+                line += at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
             return YOKE_FAIL(YOKE_INVALID, "%s:%" PRId64 ": \"%.*s\" is not a number", words->path, line,
                              (int)yoke_min(end - word, 40), word);
         }
@@ -171,30 +171,42 @@ yoke_status hub_write_library_file(const char *path, const yoke_hub_network *net
 
 /* ---- Two matrices ---- */
 
-static yoke_status read_square(const char *path, double **values, int64_t *nodes)
+static yoke_status read_square(const char *path, yoke_dense *matrix, yoke_dense_labels *labels)
 {
-    yoke_dense matrix;
-
-    YOKE_TRY(yoke_dense_read(path, &matrix));
-    *values = matrix.values;
-    *nodes = matrix.rows;
-    if (matrix.rows != matrix.columns)
+    YOKE_TRY(yoke_dense_read_labelled(path, matrix, labels));
+    if (matrix->rows != matrix->columns)
         return YOKE_FAIL(YOKE_INVALID, "%s has %" PRId64 " rows and %" PRId64 " columns; it needs one of each a node",
-                         path, matrix.rows, matrix.columns);
+                         path, matrix->rows, matrix->columns);
     return YOKE_OK;
+}
+
+/* The nodes are numbered as the rows of the flows are. Labels tell where they lie on the other three sides. */
+static yoke_status read_pair(const char *const paths[2], yoke_dense matrices[2], yoke_dense_labels labels[2])
+{
+    for (int i = 0; i < 2; i++)
+        YOKE_TRY(read_square(paths[i], &matrices[i], &labels[i]));
+    if (matrices[0].rows != matrices[1].rows)
+        return YOKE_FAIL(YOKE_INVALID, "%s has %" PRId64 " nodes, but %s has %" PRId64, paths[0], matrices[0].rows,
+                         paths[1], matrices[1].rows);
+    bool matched;
+    YOKE_TRY(yoke_dense_order_square(&matrices[0], &labels[0], labels[0].rows, &matched));
+    YOKE_TRY(yoke_dense_order_square(&matrices[1], &labels[1], matched ? labels[0].rows : labels[0].columns, &matched));
+    return matched ? YOKE_OK : yoke_dense_order_square(&matrices[1], &labels[1], labels[1].rows, NULL);
 }
 
 yoke_status hub_read_matrices(const char *flows_path, const char *distances_path, hub_data *data)
 {
-    int64_t nodes;
+    yoke_dense matrices[2] = { 0 };
+    yoke_dense_labels labels[2] = { 0 };
+    const yoke_status status = read_pair((const char *[]){ flows_path, distances_path }, matrices, labels);
 
     set_trailer(data, CAB_TRAILER);
-    YOKE_TRY(read_square(flows_path, &data->flows, &data->nodes));
-    YOKE_TRY(read_square(distances_path, &data->distances, &nodes));
-    if (nodes != data->nodes)
-        return YOKE_FAIL(YOKE_INVALID, "%s has %" PRId64 " nodes, but %s has %" PRId64, flows_path, data->nodes,
-                         distances_path, nodes);
-    return YOKE_OK;
+    data->nodes = matrices[0].rows;
+    data->flows = matrices[0].values;
+    data->distances = matrices[1].values;
+    yoke_dense_labels_free(&labels[0]);
+    yoke_dense_labels_free(&labels[1]);
+    return status;
 }
 
 /* ---- Generated networks ---- */

@@ -2,6 +2,7 @@
 #include "../../codelets/meta/mapping.h"
 
 #include "../io/csv.h"
+#include "../io/matrix.h"
 #include "../io/output.h"
 #include "problem.h"
 #include "sheet.h"
@@ -138,8 +139,12 @@ static yoke_status find_message_columns(const meta_sheet *sheet, int columns[3])
         for (int column = 0; column < sheet->column_count; column++)
             if (meta_name_is_among(sheet->columns[column].name, names[i]) && matches++ == 0)
                 columns[i] = column;
-        if (yoke_table_has_header(sheet->table) ? matches != 1 : sheet->column_count != 3)
-            return YOKE_FAIL(YOKE_INVALID, "%s needs one each of the columns from, to and volume", sheet->path);
+        if (yoke_table_has_header(sheet->table) ? matches != 1 : sheet->column_count != 3) {
+            char list[512];
+            yoke_column_list(sheet->columns, sheet->column_count, list, sizeof list);
+            return YOKE_FAIL(YOKE_INVALID, "%s needs one each of the columns from, to and volume; it has %s",
+                             sheet->path, list);
+        }
     }
     return YOKE_OK;
 }
@@ -164,7 +169,25 @@ static yoke_status read_messages(meta_sheet *sheet, struct details *details, dou
     return status;
 }
 
-/* One triangle is enough. Where both files name the processors, they must agree. */
+/* Where both files name the processors, the links take the order of the times. */
+static yoke_status order_links(const meta_sheet *sheet, const struct details *details, const yoke_dense *links)
+{
+    char *headings[YOKE_MAPPING_MOST_PROCESSORS];
+    if (!yoke_table_has_header(details->tasks.table) || links->columns > YOKE_MAPPING_MOST_PROCESSORS)
+        return YOKE_OK;
+    for (int column = 0; column < links->columns; column++)
+        headings[column] = (char *)meta_sheet_matrix_name(sheet, column);
+    const yoke_dense_labels labels = { sheet->label_column >= 0 ? sheet->labels : NULL,
+                                       yoke_table_has_header(sheet->table) ? headings : NULL };
+    bool matched;
+    YOKE_TRY(yoke_dense_order_square(links, &labels, details->processor_names, &matched));
+    if (!matched)
+        return YOKE_FAIL(YOKE_INVALID, "%s must name its rows and columns as %s names the processors, such as \"%s\"",
+                         sheet->path, details->tasks.path, details->processor_names[0]);
+    return YOKE_OK;
+}
+
+/* One triangle is enough. */
 static yoke_status read_links(meta_sheet *sheet, struct details *details, double **links)
 {
     char *const *names = details->processor_names;
@@ -175,19 +198,14 @@ static yoke_status read_links(meta_sheet *sheet, struct details *details, double
                          "%s has %lld rows of %d links, but needs a row and a column for each of the %lld "
                          "processors, with 0 on the diagonal",
                          sheet->path, (long long)sheet->rows, width, (long long)details->model.processors);
+    YOKE_TRY(order_links(sheet, details, &(yoke_dense){ width, width, *links }));
     for (int64_t row = 0; row < width; row++) {
-        const char *heading = meta_sheet_matrix_name(sheet, (int)row);
-        if (yoke_table_has_header(details->tasks.table) &&
-            ((heading[0] && strcasecmp(heading, names[row]) != 0) ||
-             (sheet->label_column >= 0 && strcasecmp(sheet->labels[row], names[row]) != 0)))
-            return META_ROW_FAIL(sheet, row, "this row and its column must be \"%s\", in the order of %s", names[row],
-                                 details->tasks.path);
         for (int64_t column = 0; column < row; column++) {
             double *lower = *links + row * width + column, *upper = *links + column * width + row;
             if (isnan(*lower) ? isnan(*upper) : !isnan(*upper) && *lower != *upper)
-                return META_ROW_FAIL(sheet, row,
-                                     "the link between \"%s\" and \"%s\" needs one time for both directions",
-                                     names[column], names[row]);
+                return YOKE_FAIL(YOKE_INVALID,
+                                 "%s: the link between \"%s\" and \"%s\" needs one time for both directions",
+                                 sheet->path, names[column], names[row]);
             *lower = *upper = fmax(*lower, *upper);
         }
     }

@@ -13,7 +13,7 @@ bool meta_name_is_among(const char *name, const char *names)
 {
     char key[YOKE_NAME_BYTES] = "|";
     size_t length = 1;
-    for (; *name && !strchr("([", *name) && length < sizeof key - 2; name++)
+    for (const char *end = name + yoke_column_name_length(name); name < end && length < sizeof key - 2; name++)
         if (isalnum((unsigned char)*name) || (unsigned char)*name > 127)
             key[length++] = (char)tolower((unsigned char)*name);
     key[length] = '|';
@@ -156,30 +156,37 @@ yoke_status meta_sheet_read(meta_sheet *sheet, const meta_quantity *quantities, 
 
 /* ---- Matrices ---- */
 
-static int first_matrix_column(const meta_sheet *sheet)
-{
-    return sheet->label_column + 1;
-}
-
 const char *meta_sheet_matrix_name(const meta_sheet *sheet, int column)
 {
-    return sheet->columns[first_matrix_column(sheet) + column].name;
+    return sheet->columns[sheet->matrix_column + column].name;
+}
+
+/* The labels, remarks, or the unnamed row numbers before the labels. */
+static bool is_margin(const meta_sheet *sheet, int index)
+{
+    const yoke_column *column = &sheet->columns[index];
+    return index == sheet->label_column || column->words || (index < sheet->label_column && !column->name[0]);
 }
 
 yoke_status meta_sheet_read_matrix(meta_sheet *sheet, double **values, int *width)
 {
-    const int first = first_matrix_column(sheet);
-    for (int i = 0; i < sheet->label_column; i++)
-        if (sheet->columns[i].name[0])
-            return YOKE_FAIL(YOKE_INVALID, "%s: column \"%s\" names the rows, so it must come first", sheet->path,
-                             sheet->columns[sheet->label_column].name);
-    *width = sheet->column_count - first;
+    int first = 0, end = sheet->column_count;
+    while (first < end && is_margin(sheet, first))
+        first++;
+    while (first < end && is_margin(sheet, end - 1))
+        end--;
+    if (first < sheet->label_column && sheet->label_column < end)
+        return YOKE_FAIL(YOKE_INVALID, "%s: column \"%s\" names the rows, so it must come first or last", sheet->path,
+                         sheet->columns[sheet->label_column].name);
+    sheet->matrix_column = first;
+    *width = end - first;
     if (*width == 0)
         return YOKE_FAIL(YOKE_INVALID, "%s has names but no column of numbers", sheet->path);
     YOKE_TRY(yoke_table_read_block(sheet->table, first, *width, values, &sheet->rows));
-    for (int64_t i = 0; i < sheet->rows * *width; i++)
-        if ((*values)[i] < 0)
-            return META_ROW_FAIL(sheet, i / *width, "column %d holds %g, but cannot be negative",
-                                 first + (int)(i % *width) + 1, (*values)[i]);
+    const double *value = *values;
+    for (int64_t row = 0; row < sheet->rows; row++)
+        for (int column = first; column < end; column++, value++)
+            if (*value < 0)
+                return META_ROW_FAIL(sheet, row, "column %d holds %g, but cannot be negative", column + 1, *value);
     return read_labels(sheet);
 }

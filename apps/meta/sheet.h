@@ -10,7 +10,8 @@ typedef struct {
     yoke_table *table;
     const yoke_column *columns;
     int column_count;
-    int label_column; /* or -1 */
+    int label_column;  /* or -1 */
+    int matrix_column; /* the first that meta_sheet_read_matrix() has read */
     int64_t rows;
     char **labels; /* after a read; the rows' numbers from 1 if no column labels them */
 } meta_sheet;
@@ -35,7 +36,8 @@ typedef struct {
  * error, because it may be a misspelt limit. */
 yoke_status meta_sheet_read(meta_sheet *sheet, const meta_quantity *quantities, int count, double **values);
 
-/* Reads all columns but the labels into a new array, row after row, with NaN for an empty cell. None is negative. */
+/* Reads the columns between labels and remarks into a new array, row after row, with NaN for an empty cell. None is
+ * negative. */
 yoke_status meta_sheet_read_matrix(meta_sheet *sheet, double **values, int *width);
 
 /* The name of a column of that matrix, or "". */

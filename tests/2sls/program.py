@@ -150,6 +150,10 @@ class Program(harness.Test):
         self.assert_fails(PROGRAM, *job, message="only one has a header")
         self.write("g.csv", "x2,x3,x1\n0,0,1\n1,1,0\n")
         self.assert_rows(self.estimates(*job), wanted)
+        self.write("b.tsv", "\ty2\ty1\ny1\t1\t0\ny2\t0\t1\n")
+        self.write("g.txt", "x1 x2 x3 equation\n0 1 1 y2\n1 0 0 y1\n")
+        labelled = self.estimates("data.csv", "--b-pattern=b.tsv", "--g-pattern=g.txt", "--intercept")
+        self.assert_rows(sorted(labelled, key=lambda row: row["equation"]), wanted)
         self.write("g.csv", "x2,y1,x1\n0,0,1\n1,1,0\n")
         self.assert_fails(PROGRAM, *job, message='"y1" twice')
 

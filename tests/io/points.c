@@ -32,6 +32,9 @@ static void every_form_gives_the_same_points(void **state)
         "sep=;\nx;y;z\n1.5;2;3\n4;5.25;-6\n",
         "Survey, north field\nYear:,2024,\n\nx,y,z\n1.5,2,3\n# checked\n4,5.25,-6\n",
         "x,y,z\nm,m,ppm\n1.5,2,3\n4,5.25,-6\n",
+        "x,y,z\n-,-,%\n1.5,2,3\n4,5.25,-6\n",
+        "inf,x,y\n3,1.5,2\n-6,4,5.25\n",
+        "x \xEF\xBC\x88m\xEF\xBC\x89,y,z\n1.5,2,3\n4,5.25,-6\n",
         "1.5 2 3\n4 5.25 -6\n",
         "Wells\n1.5,2,3\n4,5.25,-6\n",
         "# y x z\n2 1.5 3\n5.25 4 -.6e1\n",
@@ -60,6 +63,11 @@ static void faults_are_named(void **state)
         { "x,y,z\n\"181,072\",2,3\n", "thousands separator or a decimal mark" },
         { "x;y;z\n181.072;2;3,5\n", "thousands separator or a decimal mark" },
         { "x,y,z\n181 072,333 611,7\n", "holds \"181 072\"" },
+        { "x;y;z\n1\xC2\xA0"
+          "072;3\xC2\xA0"
+          "611;7,5\n",
+          "t.csv:2: column \"x\" holds" },
+        { "x,y,zinc,depth\n1,2,\"1,200.5\",4\n", "cannot tell which column holds the values" },
         { "x,y,z\n10,20,3,5\n11,21,4,5\n", "t.csv:2: the row has 4 cells" },
         { "x y z\n1 2 3\n4 6\n", "t.csv:3: the row has 2 cells" },
         { "site,x,y,z\na,1,2,3\nTotal,1,2,3\n", "t.csv:3: column \"site\" holds \"Total\"" },

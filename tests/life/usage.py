@@ -172,7 +172,7 @@ class Snapshots(Life):
         flipped = [
             good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (0, 8, 16, 32, 48, 64, 400, len(good) - 1)
         ]
-        for bad in *flipped, good[:-1], good[:100], b"":
+        for bad in *flipped, good[:20] + b"\n" + good[21:], good[:-1], good[:100], b"":
             (self.folder / "bad").write_bytes(bad)
             self.refuses("--resume", "bad", message="bad .*(damaged|not a snapshot|not of yoke-life)")
 

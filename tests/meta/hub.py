@@ -106,6 +106,9 @@ class Hub(harness.Test):
         labelled = [["", *names], *([name, *row] for name, row in zip(names, flows))]
         (self.folder / "labelled.csv").write_text(text_of(labelled, ";").replace(".", ","))
         self.assertEqual(self.solve("labelled.csv", "distances.csv", *case)["cost"], expected["cost"])
+        backwards = [[*names[::-1], "town"], *([*row[::-1], name] for name, row in zip(names, distances))]
+        (self.folder / "backwards.csv").write_text(text_of(backwards))
+        self.assertEqual(self.solve("labelled.csv", "backwards.csv", *case)["cost"], expected["cost"])
         cab = "\ufeffSix towns\n6\n\n" + text_of(flows, "\t") + "\n" + text_of(distances, " ")
         (self.folder / "cab.txt").write_text(cab, encoding="utf-8", newline="\r\n")
         self.assert_close([self.solve("cab.txt", *case)["cost"]], [expected["cost_per_flow"]], 1e-12)

@@ -60,6 +60,14 @@ class Schedules(harness.Test):
             [row["processor"] for row in harness.read_csv(self.folder / "out.csv")], ["slow", "fast", "fast"]
         )
 
+    def test_columns_in_any_order_beside_remarks(self):
+        texts = (
+            "p,q,r,task,remark\n1,,,a,checked\n,1,,b,\n",
+            "from,to,volume\na,b,1\n",
+            ",r,q,p\nq,9,0,2\np,5,2,0\nr,0,9,5\n",
+        )
+        self.assertEqual(self.run_program("yoke-meta", "mapping", *self.files(*texts)).result["loads"], [3, 3, 0])
+
     def test_faulty_mapping_files(self):
         times, messages = "task,p,q\na,1,2\nb,3,4\n", "from,to,volume\na,b,1\n"
         for texts, message in (
@@ -68,7 +76,8 @@ class Schedules(harness.Test):
             ([times + "A,1,1\n", messages], "0.csv:4: there is already a task"),
             ([times, messages + "a,z,1\n"], '1.csv:3: 0.csv has no task "z"'),
             ([times, messages, "0,1\n2,0\n"], "one time for both directions"),
-            ([times, messages, "q,p\n0,1\n1,0\n"], "in the order of 0.csv"),
+            ([times, messages, "q,r\n0,1\n1,0\n"], "as 0.csv names the processors"),
+            ([times, "from,to,volume\na,b,inf\nb,a,1\nb,a,1\n"], '1.csv:2: column "volume" holds "inf"'),
         ):
             with self.subTest(message):
                 self.assert_fails("yoke-meta", "mapping", *self.files(*texts), message=message)

@@ -73,11 +73,14 @@ class Usage(harness.Test):
 
     def test_directions_as_a_spreadsheet_saves_them(self):
         saved = "\ufeffMy numbers\r\n\r\n" + DIRECTIONS.replace(" ", ";").replace("\n", ";;\r\n")
-        (self.folder / "d.txt").write_text(saved, encoding="utf-8")
         job = f"points --dimensions 4 --start {2**60} --count 99"
-        self.assertEqual(self.qmc(f"{job} --directions d.txt --check").result, self.qmc(job).result)
+        expected = self.qmc(job).result
+        for text in (saved, DIRECTIONS.replace("3", "3.0").replace("4", "4E+00").replace("\n", ",checked\r")):
+            (self.folder / "d.txt").write_text(text, encoding="utf-8")
+            self.assertEqual(self.qmc(f"{job} --directions d.txt --check").result, expected)
 
     def test_bad_directions(self):
+        self.refuse("points --dimensions 5 --directions /dev/zero", "is binary")
         for row, message in {
             "": "ends at dimension 4",
             "6 1 0 1": "d.txt:5: .* 5 comes next",
