@@ -13,6 +13,7 @@ EXTRA_DIST += tests/fixture.h $(wildcard $(srcdir)/tests/*/*.py)
 
 include tests/runtime/local.mk
 include tests/fit/local.mk
+include tests/fuzz/local.mk
 include tests/io/local.mk
 include tests/programs/local.mk
 include tests/installed/local.mk
