@@ -137,7 +137,7 @@ static yoke_status read_tuning(void)
     cli_tuning_read(&(yoke_command){ .name = "tuned" }, target.runtime, &file);
     cli_tuning_set_machine(&file, target.runtime);
     for (int power = 0; power < 12; power++) {
-        const cli_point point = cli_tuning_look_up(&file, "plus", pow(10, power));
+        const cli_point point = cli_tuning_look_up(&file, "plus", pow(10, power), power % 2);
         for (int i = 0; i < YOKE_PARAMETERS; i++)
             require(point.value[i] >= 0, "no negative or undefined parameter");
         require(point.compute_s >= 0 && isfinite(point.compute_s), "a finite time");
