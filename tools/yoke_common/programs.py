@@ -128,16 +128,27 @@ class Formatter(argparse.RawDescriptionHelpFormatter):
         super().add_usage(usage, actions, groups, "Usage: " if prefix is None else prefix)
 
 
-def command_parser(usage: str, description: str, examples: str) -> tuple[argparse.ArgumentParser, Any]:
+class Parser(argparse.ArgumentParser):
+    """Its help and its one-line complaints look like those of the programs."""
+
+    def __init__(self, usage: str, description: str, examples: str, failure: str = "a run failed") -> None:
+        super().__init__(
+            prog=SELF.name,
+            usage=f"%(prog)s {usage}",
+            description=description,
+            epilog=f"Examples:\n{examples}\nExit status: 0 done, 1 {failure}, 2 bad usage or input.",
+            formatter_class=Formatter,
+            add_help=False,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        note(f"{message}; --help lists the options")
+        sys.exit(Invalid.status)
+
+
+def command_parser(usage: str, description: str, examples: str) -> tuple[Parser, Any]:
     """Returns it and its group of options."""
-    parser = argparse.ArgumentParser(
-        prog=SELF.name,
-        usage=f"%(prog)s {usage}",
-        description=description,
-        epilog=f"Examples:\n{examples}\nExit status: 0 done, 1 a run failed, 2 bad usage or input.",
-        formatter_class=Formatter,
-        add_help=False,
-    )
+    parser = Parser(usage, description, examples)
     options, last = parser.add_argument_group("Options"), parser.add_argument_group()
     last.add_argument("-h", "--help", action="help", help="Print this help")
     last.add_argument("--version", action="store_true", help="Print the version")

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from yoke_common.programs import Failure
 
-from . import UsageError, options, page, results, table
+from . import options, page, results, table
 from .run import Study
 from .store import Store
 
@@ -65,9 +65,9 @@ def main(version: str) -> NoReturn:
             signal.signal(number, _interrupt)
     try:
         sys.exit(_conduct(options.parse(version)))
-    except (UsageError, OSError) as error:
+    except OSError as error:
         print(f"yoke-study: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        sys.exit(Failure.status)
     except Failure as failure:
         print(f"yoke-study: {failure}", file=sys.stderr)
         sys.exit(failure.status)

@@ -6,8 +6,7 @@ import re
 from pathlib import Path
 
 from yoke_common.platforms import Platform
-
-from . import UsageError
+from yoke_common.programs import Invalid
 
 Environment = dict[str, str]
 
@@ -47,7 +46,7 @@ def workers(text: str, platform: Platform | None) -> Mix:
 def model(name: str, platform: Platform | None) -> Mix:
     """A programming model, with the ranks that fill the platform, or else this node."""
     if name not in MODELS:
-        raise UsageError(f'--models has "{name}"; the models are {", ".join(MODELS)}')
+        raise Invalid(f'--models has "{name}"; the models are {", ".join(MODELS)}')
     if platform:
         nodes, cores, mics, gpus = platform.nodes, platform.cores, platform.mic_workers, platform.gpu_count
     else:
@@ -67,12 +66,12 @@ def _counts(text: str) -> dict[str, int]:
     for term in text.split("+"):
         match = re.fullmatch(f"([1-9][0-9]{{0,3}})({'|'.join(KINDS)})?", term)
         if not match:
-            raise UsageError(f'--workers has "{text}"; write a mix as 4 or 1mic+1generic, with {", ".join(KINDS)}')
+            raise Invalid(f'--workers has "{text}"; write a mix as 4 or 1mic+1generic, with {", ".join(KINDS)}')
         kind = match[2] or "cores"
         counts[kind] = counts.get(kind, 0) + int(match[1])
     plain = counts.keys() & {"cores", "cpu", "avx2", "generic"}
     if len(plain) > 1 or {"cores", "mic"} <= counts.keys():
-        raise UsageError(f'--workers has "{text}"; give the cores as one number, or as mic and one other kind')
+        raise Invalid(f'--workers has "{text}"; give the cores as one number, or as mic and one other kind')
     return counts
 
 

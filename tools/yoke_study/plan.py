@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from yoke_common.platforms import Platform
-from yoke_common.programs import SELF
+from yoke_common.programs import SELF, Invalid
 from yoke_simulate.builds import simulated_program
 
-from . import UsageError
 from .mixes import Environment, Mix
 from .report import Report
 
@@ -91,32 +90,32 @@ class Plan:
     def check(self, repeats: int) -> None:
         self._check_command()
         for name in set(self.ownerships) - {NOMINAL, MEASURED}:
-            raise UsageError(f'--ownership has "{name}"; it takes {NOMINAL} and {MEASURED}')
+            raise Invalid(f'--ownership has "{name}"; it takes {NOMINAL} and {MEASURED}')
         if self.weak and (len(self.sizes) < 2 or len(self.sizes) not in (len(self.ranks), len(self.mixes))):
-            raise UsageError("--weak needs two or more --sizes, one for each of --ranks or of --workers")
+            raise Invalid("--weak needs two or more --sizes, one for each of --ranks or of --workers")
         axes = (self.schedulers, self.mixes, self.ranks, self.tiles, [] if self.weak else self.sizes)
         if repeats * math.prod(len(axis) or 1 for axis in axes) * (1 + len(self.stragglers)) > MAX_RUNS:
-            raise UsageError(f"a study may have {MAX_RUNS} runs; vary less at once")
+            raise Invalid(f"a study may have {MAX_RUNS} runs; vary less at once")
         settings = self.settings()
         for straggler in set(self.stragglers) - {setting.straggler for setting in settings}:
-            raise UsageError(f"--slow {straggler} names a rank that no run has; raise --ranks")
+            raise Invalid(f"--slow {straggler} names a rank that no run has; raise --ranks")
         if not self.platform and any(s.ranks > 1 for s in settings):
             if self.has_own_launcher:
-                raise UsageError(f"the study sets the ranks, so move {self.command[0]} and its options to --launcher")
+                raise Invalid(f"the study sets the ranks, so move {self.command[0]} and its options to --launcher")
             if not self.launcher or not shutil.which(self.launcher[0]):
-                raise UsageError(f'cannot find the launcher "{shlex.join(self.launcher)}"; name one with --launcher')
+                raise Invalid(f'cannot find the launcher "{shlex.join(self.launcher)}"; name one with --launcher')
 
     def _check_command(self) -> None:
         if not self.command:
-            raise UsageError("give the command to study after --; see --help")
+            raise Invalid("give the command to study after --; see --help")
         if self.platform:
             simulated_program(self.command[0])
         elif not shutil.which(self.command[0]):
-            raise UsageError(f"{self.command[0]}: no such program")
+            raise Invalid(f"{self.command[0]}: no such program")
         if any(SIZE in word for word in self.command) != bool(self.sizes):
-            raise UsageError(f"--sizes and {SIZE} in the command need each other")
+            raise Invalid(f"--sizes and {SIZE} in the command need each other")
         for option in {word.partition("=")[0] for word in self.command} & {"--report", "--trace"}:
-            raise UsageError(f"leave {option} out of the command; the study keeps reports and traces in its folder")
+            raise Invalid(f"leave {option} out of the command; the study keeps reports and traces in its folder")
 
     def _jobs(self) -> Iterator[tuple[str, Mix, int]]:
         for (i, size), (j, mix) in itertools.product(enumerate(self.sizes or [""]), enumerate(self.mixes)):

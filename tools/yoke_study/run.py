@@ -5,7 +5,9 @@ import random
 import sys
 from pathlib import Path
 
-from . import UsageError, trace
+from yoke_common.programs import Invalid
+
+from . import trace
 from .launch import FAILED, OK, Record, launch
 from .options import Options
 from .plan import EQUAL, Configuration, Setting
@@ -34,7 +36,7 @@ class Study:
             elif self._needs_speeds(setting):  # a platform brings its models
                 self._probes[setting] = self._run(f"calibration-{number}.speeds", Configuration(setting, EQUAL))
         if self._probes and all(probe.exit_status == 2 for probe in self._probes.values()):
-            raise UsageError(next(iter(self._probes.values())).message)
+            raise Invalid(next(iter(self._probes.values())).message)
         for repeat in range(1, self.options.repeats + 1):
             # A new order each round, so that neither drift nor a neighbour's leavings favour one configuration.
             for outcome in random.Random(repeat).sample(self.outcomes, len(self.outcomes)):

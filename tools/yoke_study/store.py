@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from yoke_common.platforms import MODELS
+from yoke_common.programs import Invalid
 from yoke_simulate.builds import simulated_program
 
-from . import UsageError
 from .launch import OK, Record
 from .plan import Plan
 from .report import LARGEST, NO_REPORT
@@ -29,25 +29,25 @@ class Store:
         marker = folder / "study.json"
         taken = [name for name in CONTENTS if os.path.lexists(folder / name)]
         if taken and not marker.exists():
-            raise UsageError(f"{folder} has a {taken[0]} that is not a study's; choose another folder")
+            raise Invalid(f"{folder} has a {taken[0]} that is not a study's; choose another folder")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock = (folder / ".lock").open("w")
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise UsageError(f"{folder} is in use by a study that is still running") from error
+            raise Invalid(f"{folder} is in use by a study that is still running") from error
         except OSError as error:
-            raise UsageError(f"{folder}: cannot write there: {error.strerror}") from error
+            raise Invalid(f"{folder}: cannot write there: {error.strerror}") from error
         self._claim(marker, _identity(plan), restart)
         (folder / "runs").mkdir(exist_ok=True)
 
     def _claim(self, marker: Path, identity: dict[str, Any], restart: bool) -> None:
         old = _read_json(marker) if marker.exists() else identity
         if not isinstance(old, dict) or "study_format" not in old:
-            raise UsageError(f"{marker} is not a study's; choose another folder")
+            raise Invalid(f"{marker} is not a study's; choose another folder")
         changed = [key for key in identity if old.get(key) != identity[key]]
         if changed and not restart and any(self.load(path.stem) for path in self.folder.glob("runs/*.json")):
-            raise UsageError(
+            raise Invalid(
                 f"{self.folder} holds another study (different {', '.join(changed)}); "
                 "choose another folder, or discard that study with --restart"
             )

@@ -68,14 +68,14 @@ def add_options(options: Any) -> None:
         "--budget",
         type=positive,
         metavar="S",
-        help=f"Take at most S seconds (default {BUDGET_S}; no limit if exhaustive)",
+        help=f"Take at most S seconds (default: {BUDGET_S}; no limit if exhaustive)",
     )
     add(
         "--tolerance",
         type=positive,
         default=10,
         metavar="P",
-        help="A guided search goes on until the time is P percent worse than the best (default 10)",
+        help="A guided search goes on until the time is P percent worse than the best (default: 10)",
     )
     add(
         "--check",
