@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *mcsolve_allocate(int64_t count, size_t element_bytes)
+void *mcsolve_reserve(int64_t count, size_t element_bytes)
 {
     const double wanted = (double)count * (double)element_bytes;
     const size_t bytes = count * element_bytes;
@@ -15,7 +15,13 @@ void *mcsolve_allocate(int64_t count, size_t element_bytes)
         return NULL;
     }
     yoke_prefer_huge_pages(memory, bytes);
-    return memset(memory, 0, bytes);
+    return memory;
+}
+
+void *mcsolve_allocate(int64_t count, size_t element_bytes)
+{
+    void *memory = mcsolve_reserve(count, element_bytes);
+    return memory ? memset(memory, 0, count * element_bytes) : NULL;
 }
 
 /* `seen` holds the last row, counted from 1, that had each column. */

@@ -2,81 +2,91 @@
 #include "system.h"
 
 #include <stdlib.h>
+#include <yoke/outcome.h>
 
 _Static_assert(sizeof(mcsolve_state) == 64, "a state fills one cache line");
 
-/* A state whose jumps are being appended to the packed matrix. */
+/* A state whose jumps are being written, from number `first` of the packed matrix on. */
 struct builder {
-    mcsolve_packed *packed;
+    mcsolve_jump *jumps;
+    uint32_t first, count;
     double total, so_far; /* of the magnitudes */
-    int64_t first, draws;
+    int64_t draws;
 };
 
-static struct builder begin_state(mcsolve_packed *packed, double total)
+static struct builder begin_state(const mcsolve_packed *packed, int64_t first, double total)
 {
-    return (struct builder){ .packed = packed, .total = total, .first = packed->jump_count };
+    return (struct builder){ .jumps = packed->jumps + first, .first = (uint32_t)first, .total = total };
 }
 
 /* An entry that no draw would pick is left out. */
-static void add_jump(struct builder *builder, int64_t target, double value)
+static inline void add_jump(struct builder *builder, int64_t target, double value)
 {
     if (value == 0)
         return;
     builder->so_far += fabs(value);
     const int64_t draws = yoke_min((int64_t)(builder->so_far / builder->total * 0x1p32 + 0.5), INT64_C(1) << 32);
     if (draws > builder->draws)
-        builder->packed->jumps[builder->packed->jump_count++] =
+        builder->jumps[builder->count++] =
             (mcsolve_jump){ (uint32_t)(draws - 1), (uint32_t)(2 * target + (value < 0)) };
     builder->draws = draws;
 }
 
-static mcsolve_state end_state(const struct builder *builder, double sum)
+static void end_state(struct builder builder, double sum, mcsolve_state *state)
 {
-    mcsolve_jump *jumps = builder->packed->jumps + builder->first;
-    const uint32_t count = (uint32_t)(builder->packed->jump_count - builder->first);
-    mcsolve_state state = { .sum = sum, .first = (uint32_t)builder->first, .count = count };
     uint32_t ending[MCSOLVE_CELLS] = { 0 }; /* the jumps whose last draw lies in each cell */
+    uint32_t shift = 0, widest = 0;
 
-    if (count == 0)
-        return state;
-    jumps[count - 1].last_draw = UINT32_MAX;
-    while ((count - 1) >> state.shift > UINT8_MAX)
-        state.shift++;
-    for (uint32_t k = 0; k + 1 < count; k++)
-        ending[jumps[k].last_draw >> (32 - MCSOLVE_CELL_BITS)]++;
+    *state = (mcsolve_state){ .sum = sum, .first = builder.first, .count = builder.count };
+    if (builder.count == 0)
+        return;
+    builder.jumps[builder.count - 1].last_draw = UINT32_MAX;
+    while ((builder.count - 1) >> shift > UINT8_MAX)
+        shift++;
+    for (uint32_t k = 0; k + 1 < builder.count; k++)
+        ending[builder.jumps[k].last_draw >> (32 - MCSOLVE_CELL_BITS)]++;
     for (uint32_t cell = 0, passed = 0; cell < MCSOLVE_CELLS; cell++) {
+        const uint32_t before = passed >> shift;
         passed += ending[cell];
-        state.cells[cell + 1] = (uint8_t)(passed >> state.shift);
-        while ((state.cells[cell + 1] + 1u - state.cells[cell]) << state.shift > 1u << state.depth)
-            state.depth++;
+        state->cells[cell + 1] = (uint8_t)(passed >> shift);
+        widest = (passed >> shift) - before > widest ? (passed >> shift) - before : widest;
     }
-    return state;
+    state->shift = (uint8_t)shift;
+    state->depth = (uint8_t)(shift + (widest ? 32 - __builtin_clz(widest) : 0));
 }
 
-static void pack_matrix(const mcsolve_oriented *oriented, mcsolve_packed *packed)
+struct packing {
+    const mcsolve_oriented *oriented;
+    const double *right_sides;
+    const mcsolve_packed *packed;
+};
+
+/* Each row has room for all its entries but the diagonal, so that the rows can be packed in any order. */
+static void pack_rows(int64_t begin, int64_t end, void *context)
 {
-    const yoke_csr *matrix = &oriented->matrix;
+    const struct packing *packing = context;
+    const mcsolve_oriented *oriented = packing->oriented;
+    const mcsolve_packed *packed = packing->packed;
+    const yoke_csr matrix = oriented->matrix;
 
-    for (int64_t row = 0; row < matrix->size; row++) {
+    for (int64_t row = begin; row < end; row++) {
         const double diagonal = oriented->diagonal[row], sign = -copysign(1, diagonal);
-        struct builder builder = begin_state(packed, oriented->sums[row] * fabs(diagonal));
-        for (int64_t k = matrix->row_starts[row]; k < matrix->row_starts[row + 1] && builder.total > 0; k++)
-            if (matrix->columns[k] != row)
-                add_jump(&builder, matrix->columns[k], sign * matrix->values[k]);
-        packed->states[row] = end_state(&builder, oriented->sums[row]);
+        struct builder builder = begin_state(packed, matrix.row_starts[row] - row, oriented->sums[row] * fabs(diagonal));
+        for (int64_t k = matrix.row_starts[row]; k < matrix.row_starts[row + 1] && builder.total > 0; k++)
+            if (matrix.columns[k] != row)
+                add_jump(&builder, matrix.columns[k], sign * matrix.values[k]);
+        end_state(builder, oriented->sums[row], &packed->states[row]);
+        for (int64_t i = row * packed->width; !packed->scatters && i < (row + 1) * packed->width; i++)
+            packed->sources[i] = packing->right_sides[i] / diagonal;
     }
 }
 
-/* A column of B is a state like any other, which its chains leave with weight 1. B is read in its own order, so each
- * column appends to a view of the packed matrix that begins where its jumps will lie. */
-static yoke_status pack_right_sides(const double *right_sides, mcsolve_packed *packed)
+/* A column of B is a state like any other, which its chains leave with weight 1. Their jumps begin at `first`. B is
+ * read in its own order, so all columns are built side by side. */
+static yoke_status pack_right_sides(const double *right_sides, int64_t first, mcsolve_packed *packed)
 {
     const int64_t count = packed->start_count;
-    struct column {
-        mcsolve_packed view;
-        struct builder builder;
-        int64_t entries;
-    } *columns = mcsolve_allocate(count, sizeof *columns);
+    struct builder *columns = mcsolve_allocate(count, sizeof *columns);
 
     if (!columns || !(packed->masses = mcsolve_allocate(count, sizeof *packed->masses))) {
         free(columns);
@@ -85,28 +95,28 @@ static yoke_status pack_right_sides(const double *right_sides, mcsolve_packed *p
     for (int64_t row = 0; row < packed->size; row++)
         for (int64_t c = 0; c < count; c++) {
             packed->masses[c] += fabs(right_sides[row * count + c]);
-            columns[c].entries += right_sides[row * count + c] != 0;
+            columns[c].count += right_sides[row * count + c] != 0;
         }
     for (int64_t c = 0; c < count; c++) {
-        columns[c].view = *packed;
-        columns[c].builder = begin_state(&columns[c].view, packed->masses[c]);
-        packed->jump_count += columns[c].entries;
+        const int64_t entries = columns[c].count;
+        columns[c] = begin_state(packed, first, packed->masses[c]);
+        first += entries;
     }
     for (int64_t row = 0; row < packed->size; row++)
         for (int64_t c = 0; c < count; c++)
-            add_jump(&columns[c].builder, row, right_sides[row * count + c]);
+            add_jump(&columns[c], row, right_sides[row * count + c]);
     for (int64_t c = 0; c < count; c++)
-        packed->states[packed->size + c] = end_state(&columns[c].builder, 1);
+        end_state(columns[c], 1, &packed->states[packed->size + c]);
     free(columns);
     return YOKE_OK;
 }
 
 static yoke_status allocate_tables(mcsolve_packed *packed)
 {
-    packed->states = mcsolve_allocate(packed->state_count, sizeof *packed->states);
-    packed->jumps = mcsolve_allocate(packed->jump_count, sizeof *packed->jumps);
-    packed->starts = mcsolve_allocate(packed->start_count, sizeof *packed->starts);
-    packed->sources = mcsolve_allocate(packed->source_count, sizeof *packed->sources);
+    packed->states = mcsolve_reserve(packed->state_count, sizeof *packed->states);
+    packed->jumps = mcsolve_reserve(packed->jump_count, sizeof *packed->jumps);
+    packed->starts = mcsolve_reserve(packed->start_count, sizeof *packed->starts);
+    packed->sources = mcsolve_reserve(packed->source_count, sizeof *packed->sources);
     packed->masses = NULL;
     return packed->states && packed->jumps && packed->starts && packed->sources ? YOKE_OK : YOKE_FAILED;
 }
@@ -114,13 +124,14 @@ static yoke_status allocate_tables(mcsolve_packed *packed)
 yoke_status mcsolve_pack(const yoke_mcsolve_problem *problem, const mcsolve_oriented *oriented, mcsolve_packed *packed)
 {
     const int64_t size = problem->matrix.size, sides = problem->right_side_count;
+    const int64_t matrix_jumps = oriented->matrix.row_starts[size] - size;
     const bool by_rows = oriented->walk == YOKE_WALK_ROWS;
     const bool gathers = by_rows && problem->right_sides, from_sides = !by_rows && problem->right_sides;
 
     *packed = (mcsolve_packed){ .size = size,
                                 .width = gathers ? sides : size,
                                 .state_count = size + (from_sides ? sides : 0),
-                                .jump_count = oriented->matrix.row_starts[size],
+                                .jump_count = matrix_jumps,
                                 .start_count = by_rows ? problem->row_count : sides,
                                 .source_count = gathers ? size * sides : 0,
                                 .scatters = !gathers };
@@ -128,14 +139,11 @@ yoke_status mcsolve_pack(const yoke_mcsolve_problem *problem, const mcsolve_orie
         packed->jump_count += problem->right_sides[i] != 0;
     YOKE_TRY(allocate_tables(packed));
 
-    packed->jump_count = 0;
-    pack_matrix(oriented, packed);
+    const size_t row_bytes = sizeof *packed->states + (matrix_jumps + packed->source_count) / size * sizeof(double);
+    yoke_bulk_split(size, row_bytes, pack_rows, &(struct packing){ oriented, problem->right_sides, packed });
     for (int64_t i = 0; i < packed->start_count; i++)
         packed->starts[i] = (uint32_t)(by_rows && problem->rows ? problem->rows[i] : from_sides ? size + i : i);
-    for (int64_t row = 0; gathers && row < size; row++)
-        for (int64_t c = 0; c < sides; c++)
-            packed->sources[row * sides + c] = problem->right_sides[row * sides + c] / oriented->diagonal[row];
-    return from_sides ? pack_right_sides(problem->right_sides, packed) : YOKE_OK;
+    return from_sides ? pack_right_sides(problem->right_sides, matrix_jumps, packed) : YOKE_OK;
 }
 
 yoke_status mcsolve_send(yoke_runtime *runtime, mcsolve_packed *packed)

@@ -16,7 +16,8 @@ typedef struct {
     double *sums; /* of |H| along each row; not finite where the diagonal is 0 */
 } mcsolve_oriented;
 
-/* Zeroed memory for free(), which starts at a cache line. Sets the error message if it returns NULL. */
+/* Memory for free(), which starts at a cache line; the second zeroes it. They set the error message if they fail. */
+void *mcsolve_reserve(int64_t count, size_t element_bytes);
 void *mcsolve_allocate(int64_t count, size_t element_bytes);
 
 yoke_status mcsolve_check_matrix(const yoke_csr *matrix);
