@@ -175,8 +175,16 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
 static yoke_status submit(yoke_runtime *runtime, void *context)
 {
     struct run *run = context;
+    const yoke_array *estimates = run->arrays[MCSOLVE_ESTIMATES];
 
-    yoke_submit_each(runtime, &walk, &run->args, run->arrays);
+    for (int64_t tile = -1; (tile = yoke_next_own_tile(estimates, tile)) < yoke_tile_count(estimates);) {
+        yoke_call call = { .codelet = &walk, .args = &run->args };
+        for (int i = 0; i < MCSOLVE_TILES; i++)
+            call.tiles[i] = (yoke_tile){ run->arrays[i], i <= MCSOLVE_STEPS ? tile : 0 };
+        yoke_submit(runtime, &call);
+        yoke_evict(call.tiles[MCSOLVE_ESTIMATES]);
+        yoke_evict(call.tiles[MCSOLVE_ERRORS]);
+    }
     yoke_gather(run->arrays[MCSOLVE_ESTIMATES]);
     if (run->args.parts == 1)
         yoke_gather(run->arrays[MCSOLVE_ERRORS]);

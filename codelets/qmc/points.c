@@ -142,6 +142,8 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
                                                       { arrays[POINTS_TABLES], 0 },
                                                       { arrays[POINTS_SCRATCH], 0 },
                                                       { arrays[POINTS_OUT], dropped ? 0 : tile } } });
+        if (!dropped)
+            yoke_evict((yoke_tile){ arrays[POINTS_OUT], tile });
     }
     if (!dropped)
         yoke_gather(arrays[POINTS_OUT]);
