@@ -71,7 +71,8 @@ static void pack_rows(int64_t begin, int64_t end, void *context)
 
     for (int64_t row = begin; row < end; row++) {
         const double diagonal = oriented->diagonal[row], sign = -copysign(1, diagonal);
-        struct builder builder = begin_state(packed, matrix.row_starts[row] - row, oriented->sums[row] * fabs(diagonal));
+        struct builder builder =
+            begin_state(packed, matrix.row_starts[row] - row, oriented->sums[row] * fabs(diagonal));
         for (int64_t k = matrix.row_starts[row]; k < matrix.row_starts[row + 1] && builder.total > 0; k++)
             if (matrix.columns[k] != row)
                 add_jump(&builder, matrix.columns[k], sign * matrix.values[k]);
