@@ -229,7 +229,7 @@ static bool suits_devices(const struct job *job)
     return job->raster && job->args.query.count <= KRIGE_DEVICE_NEIGHBOURS;
 }
 
-/* Each tile leaves for rank 0 as soon as it is done. */
+/* Each tile leaves for the memory of rank 0 as soon as it is done. */
 static yoke_status submit(yoke_runtime *runtime, void *context)
 {
     struct job *job = context;
@@ -240,8 +240,10 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
         for (int tile = 0; tile <= KRIGE_TABLE; tile++)
             call.tiles[tile] = (yoke_tile){ job->arrays[tile], tile <= KRIGE_VARIANCE ? i : 0 };
         yoke_submit(runtime, &call);
-        yoke_gather_tile(call.tiles[KRIGE_PREDICTION]);
-        yoke_gather_tile(call.tiles[KRIGE_VARIANCE]);
+        for (int tile = KRIGE_PREDICTION; tile <= KRIGE_VARIANCE; tile++) {
+            yoke_evict(call.tiles[tile]);
+            yoke_gather_tile(call.tiles[tile]);
+        }
     }
     return YOKE_OK;
 }
