@@ -12,10 +12,10 @@
 YOKE_DECLARE_HOST_KERNELS(life_step);
 extern const yoke_program life_step_program;
 
-/* A window that is partly filled takes as long as a full one. */
+/* A window that is partly filled takes as long as a full one, unless the band is folded, at some cost for each row. */
 static double work_of(struct life_args args, int64_t rows, int64_t generations)
 {
-    const double windows = (double)life_window_count(args.columns, 64);
+    const double windows = fmin((double)life_window_count(args.columns, 64), (double)args.columns / 840 + 0.3);
     return (life_is_conway(args) ? 36 : 72) * windows * (double)rows * (double)generations;
 }
 
@@ -168,7 +168,8 @@ static int64_t scratch_words(const yoke_runtime *runtime, struct life_args args,
     for (int64_t vector_bytes = 16; vector_bytes <= 64; vector_bytes *= 2)
         row_bytes = yoke_max(row_bytes, life_window_count(args.columns, vector_bytes) * LIFE_PLANES * vector_bytes);
     const int64_t line_bytes = (yoke_team_size(runtime) + 1) * life_line_bytes(args.columns);
-    return (line_bytes + life_window_rows(band_rows, args.depth) * row_bytes) / (int64_t)sizeof(uint64_t);
+    return (line_bytes + life_window_rows(band_rows, yoke_max(args.depth, LIFE_ROUND)) * row_bytes) /
+           (int64_t)sizeof(uint64_t);
 }
 
 static yoke_status prepare(yoke_runtime *runtime, void *context)

@@ -103,17 +103,21 @@ YOKE_INLINE int64_t life_window_count(int64_t columns, int64_t vector_bytes)
     return yoke_divide_up(columns, LIFE_PLANES * (8 * vector_bytes - (int64_t)2 * LIFE_ROUND));
 }
 
-/* The rows that the scratch space has for each window, with a spare one at either end. */
-YOKE_INLINE int64_t life_window_rows(int64_t band_rows, int64_t depth)
+/* The rows that the scratch space has for a window of `rows` and their margins, with a spare one at either end. Their
+ * number is odd, so that windows begin in different cache sets. */
+YOKE_INLINE int64_t life_window_rows(int64_t rows, int64_t margin)
 {
-    return (band_rows + 2 * yoke_max(depth, LIFE_ROUND) + 2) |
-           1; /* odd, so that windows begin in different cache sets */
+    return (rows + 2 * margin + 2) | 1;
 }
 
-/* A thread's buffer for one row with its margins, in whole cache lines. */
+/* A narrow band would leave much of a window empty. It is folded: cut into stretches of rows, which lie side by side
+ * with margins between them, in a line of up to so many bytes. */
+enum { LIFE_MAX_FOLDS = 16, LIFE_FOLDED_BYTES = 2048 };
+
+/* A thread's buffer for one line with its margins, in whole cache lines. */
 YOKE_INLINE int64_t life_line_bytes(int64_t columns)
 {
-    return 64 * (columns / 512 + LIFE_PLANES + 3);
+    return 64 * (yoke_max(columns / 8, LIFE_FOLDED_BYTES) / 64 + LIFE_PLANES + 3);
 }
 
 /* ---- Windows on a device: a warp across, each thread holding 32 cells of each of its rows ---- */

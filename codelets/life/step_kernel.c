@@ -28,8 +28,9 @@ struct round {
     struct life_args args;
     yoke_shape band;
     life_rows read, written;
+    int64_t folds, fold_rows, fold_bytes; /* the written rows as so many stretches, so many bytes apart in a line */
     int64_t window_count, window_rows;
-    strip *windows; /* at the band's first row in the first window */
+    strip *windows; /* at the first written row in the first window */
     char *lines;
     int64_t *populations;
 };
@@ -64,19 +65,36 @@ static char *line_of(const struct round *round, yoke_share share)
     return round->lines + share.member * life_line_bytes(round->args.columns) + CACHE_LINE;
 }
 
+/* The band's row that lies at a row of the windows in one fold. */
+static int64_t unfolded(const struct round *round, int64_t fold, int64_t row)
+{
+    return round->written.begin + fold * round->fold_rows + row;
+}
+
+/* Puts a row and its margins into a line. What it writes beyond them is overwritten by the next fold. */
+ALWAYS_INLINE void lay_out(const yoke_task *task, const struct round *round, int64_t row, char *to)
+{
+    const int64_t whole_bytes = round->args.columns / 8;
+    if (row < round->read.begin || row >= round->read.end) {
+        memset(to - MARGIN_BYTES, 0, round->fold_bytes);
+        return;
+    }
+    const uint64_t *cells = row_of(task, round, row);
+    const uint32_t before = life_read(round->args, cells, -LIFE_ROUND);
+    const uint32_t after = life_read(round->args, cells, 8 * whole_bytes);
+    memcpy(to - MARGIN_BYTES, &before, MARGIN_BYTES);
+    memcpy(to, cells, whole_bytes);
+    memcpy(to + whole_bytes, &after, sizeof after);
+}
+
 static yoke_status spread(const yoke_task *task, yoke_share share, void *context)
 {
     const struct round round = *(struct round *)context;
-    const int64_t whole_bytes = round.args.columns / 8;
     char *line = line_of(&round, share);
 
-    for (int64_t row = round.read.begin + share.begin; row < round.read.begin + share.end; row++) {
-        const uint64_t *cells = row_of(task, &round, row);
-        const uint32_t before = life_read(round.args, cells, -32),
-                       after = life_read(round.args, cells, 8 * whole_bytes);
-        memcpy(line - sizeof before, &before, sizeof before);
-        memcpy(line, cells, whole_bytes);
-        memcpy(line + whole_bytes, &after, sizeof after);
+    for (int64_t row = share.begin - round.args.round; row < share.end - round.args.round; row++) {
+        for (int64_t fold = 0; fold < round.folds; fold++)
+            lay_out(task, &round, unfolded(&round, fold, row), line + fold * round.fold_bytes);
         for (int64_t window = 0; window < round.window_count; window++) {
             strip pieces;
             YOKE_UNROLL_FULLY
@@ -95,7 +113,7 @@ static yoke_status collect(const yoke_task *task, yoke_share share, void *contex
     const int64_t last = round.band.columns - 1;
     char *line = line_of(&round, share);
 
-    for (int64_t row = round.written.begin + share.begin; row < round.written.begin + share.end; row++) {
+    for (int64_t row = share.begin; row < share.end; row++) {
         for (int64_t window = 0; window < round.window_count; window++) {
             const strip *from = &round.windows[window * round.window_rows + row];
             strip planes;
@@ -107,22 +125,28 @@ static yoke_status collect(const yoke_task *task, yoke_share share, void *contex
             for (int k = 0; k < LIFE_PLANES; k++)
                 yoke_u64_store(line + (window * LIFE_PLANES + k) * PIECE_BYTES, pieces.plane[k]);
         }
-        uint64_t *cells = memcpy(row_of(task, &round, row), line, round.band.columns * sizeof *cells);
-        cells[last] &= life_low_bits(round.args.columns - 64 * last);
+        for (int64_t fold = 0; fold < round.folds && unfolded(&round, fold, row) < round.written.end; fold++) {
+            uint64_t *cells = row_of(task, &round, unfolded(&round, fold, row));
+            memcpy(cells, line + fold * round.fold_bytes, round.band.columns * sizeof *cells);
+            cells[last] &= life_low_bits(round.args.columns - 64 * last);
+        }
     }
     return YOKE_OK;
 }
 
-/* The cells of a window that lie within the grid, and at least `inset` cells from the ends of their piece. */
-static strip cells_in_grid(const struct round *round, int64_t window, int inset)
+/* The cells of a window that belong to some folds, and lie at least `inset` cells from the ends of their piece. */
+static strip cells_of_folds(const struct round *round, int64_t window, int64_t first_fold, int64_t end_fold, int inset)
 {
-    strip pieces;
+    strip pieces = { 0 };
     for (int k = 0; k < LIFE_PLANES; k++) {
-        const int64_t column = (window * LIFE_PLANES + k) * PIECE_BYTES * 8 - LIFE_ROUND;
-        const int64_t begin = yoke_max(inset, -column);
-        const int64_t end = yoke_min(8 * YOKE_VECTOR_BYTES - inset, round->args.columns - column);
-        for (int64_t lane = 0; lane < YOKE_VECTOR_BYTES / 8; lane++)
-            pieces.plane[k][lane] = life_low_bits(end - 64 * lane) & ~life_low_bits(begin - 64 * lane);
+        for (int64_t fold = first_fold; fold < end_fold; fold++) {
+            const int64_t column =
+                8 * ((window * LIFE_PLANES + k) * PIECE_BYTES - fold * round->fold_bytes) - LIFE_ROUND;
+            const int64_t begin = yoke_max(inset, -column);
+            const int64_t end = yoke_min(8 * YOKE_VECTOR_BYTES - inset, round->args.columns - column);
+            for (int64_t lane = begin / 64; 64 * lane < end; lane++)
+                pieces.plane[k][lane] |= life_low_bits(end - 64 * lane) & ~life_low_bits(begin - 64 * lane);
+        }
     }
     return transpose(pieces);
 }
@@ -222,21 +246,71 @@ static int64_t count(const strip *mask, const strip *window, int64_t rows)
 
 /* ---- Rounds ---- */
 
+/* Some rows of a window, and some of the cells in each. */
+struct patch {
+    strip cells;
+    life_rows rows;
+};
+
+enum { MOST_MASKS = 1 + 2 * LIFE_MAX_FOLDS, MOST_COUNTED = 3 };
+
+/* Lists what alone may live between dead edges: the grid's columns, and all but the rows just above and below it. */
+static int list_masks(const struct round *round, int64_t window, struct patch *masks)
+{
+    const life_rows all = { -round->args.round, round->fold_rows + round->args.round };
+    const int64_t edges[] = { -round->band.first_row - 1, round->args.rows - round->band.first_row };
+    int count = 0;
+
+    if (round->folds > 1 || window == 0 || window >= round->window_count - 2) /* the last may be under a margin wide */
+        masks[count++] = (struct patch){ cells_of_folds(round, window, 0, round->folds, 0), all };
+    for (int64_t i = 0; i < 2 * round->folds; i++) {
+        const int64_t fold = i / 2, row = edges[i % 2] - unfolded(round, fold, 0);
+        if (row < all.begin || row >= all.end)
+            continue;
+        masks[count] = (struct patch){ cells_of_folds(round, window, fold, fold + 1, 0), { row, row + 1 } };
+        for (int k = 0; k < LIFE_PLANES; k++)
+            masks[count].cells.plane[k] = ~masks[count].cells.plane[k];
+        count++;
+    }
+    return count;
+}
+
+/* Lists the band's own cells. Which folds hold them changes only at the rows where the band begins and ends. */
+static int list_counted(const struct round *round, int64_t window, struct patch *counted)
+{
+    const int64_t rows = round->fold_rows, begin = -round->written.begin, end = begin + round->band.rows;
+    const int64_t cuts[] = { 0, yoke_min(begin % rows, end % rows), yoke_max(begin % rows, end % rows), rows };
+    int count = 0;
+
+    for (int i = 0; i < MOST_COUNTED; i++) {
+        const int64_t first_fold = begin / rows + (cuts[i] < begin % rows),
+                      end_fold = end / rows + (cuts[i] < end % rows);
+        if (cuts[i] < cuts[i + 1] && first_fold < end_fold)
+            counted[count++] = (struct patch){ cells_of_folds(round, window, first_fold, end_fold, LIFE_ROUND),
+                                               { cuts[i], cuts[i + 1] } };
+    }
+    return count;
+}
+
 static void advance_window(const struct round *round, const life_table *table, int64_t index)
 {
     const struct life_args args = round->args;
-    const strip alive = cells_in_grid(round, index, 0), counted = cells_in_grid(round, index, LIFE_ROUND);
-    const bool at_edge = index == 0 || index >= round->window_count - 2; /* the last may be narrower than a margin */
+    struct patch masks[MOST_MASKS], counted[MOST_COUNTED];
+    const int mask_count = args.torus ? 0 : list_masks(round, index, masks);
+    const int counted_count = args.counting ? list_counted(round, index, counted) : 0;
     strip *window = round->windows + index * round->window_rows;
 
-    window[round->read.begin - 1] = window[round->read.end] = (strip){ 0 }; /* the rows beyond a dead edge */
+    window[-args.round - 1] = window[round->fold_rows + args.round] = (strip){ 0 };
     for (int done = 0; done < args.round; done++) {
-        const life_rows rows = life_rows_within(args, round->band, life_reach(args) + args.round - done - 1);
+        const int margin = args.round - done - 1;
+        const life_rows rows = { yoke_max(-margin, round->read.begin - unfolded(round, round->folds - 1, 0)),
+                                 yoke_min(round->fold_rows + margin, round->read.end - round->written.begin) };
         step(table, window, rows);
-        if (at_edge && !args.torus)
-            keep_only(alive, window, rows);
-        if (args.counting)
-            __atomic_fetch_add(&round->populations[args.slot + done], count(&counted, window, round->band.rows),
+        for (int i = 0; i < mask_count; i++)
+            keep_only(masks[i].cells, window, masks[i].rows);
+        for (const struct patch *part = counted; part < counted + counted_count; part++)
+            __atomic_fetch_add(&round->populations[args.slot + done],
+                               count(&part->cells, window + part->rows.begin, part->rows.end - part->rows.begin),
                                __ATOMIC_RELAXED);
     }
 }
@@ -252,6 +326,30 @@ static yoke_status advance_windows(const yoke_task *task, yoke_share share, void
     return YOKE_OK;
 }
 
+/* Chooses the folds whose windows have the fewest rows in all, counting what each fold's margins cost to read. They
+ * therefore fit in the scratch space wherever a single one does. */
+static void choose_folds(struct round *round)
+{
+    enum { ROWS_FOR_A_FOLD = 10 };
+    const int64_t columns = round->args.columns, rows = round->written.end - round->written.begin;
+    const int64_t bytes = round->fold_bytes = yoke_divide_up(columns + (int64_t)2 * LIFE_ROUND, 8);
+    const int64_t most = yoke_max(1, yoke_min(LIFE_FOLDED_BYTES / bytes, LIFE_MAX_FOLDS));
+    int64_t least = INT64_MAX;
+
+    for (int64_t folds = 1; folds <= most; folds++) {
+        const int64_t window_count = life_window_count(8 * (folds - 1) * bytes + columns, YOKE_VECTOR_BYTES);
+        const int64_t window_rows = life_window_rows(yoke_divide_up(rows, folds), round->args.round);
+        const int64_t cost = window_count * window_rows + ROWS_FOR_A_FOLD * folds;
+        if (cost >= least)
+            continue;
+        least = cost;
+        round->folds = folds;
+        round->fold_rows = yoke_divide_up(rows, folds);
+        round->window_count = window_count;
+        round->window_rows = window_rows;
+    }
+}
+
 YOKE_HOST_KERNEL(life_step)
 {
     struct round round = { .args = *(const struct life_args *)task->args, .band = task->shape[LIFE_BAND] };
@@ -260,17 +358,16 @@ YOKE_HOST_KERNEL(life_step)
 
     round.populations = task->data[LIFE_POPULATIONS];
     round.lines = scratch + -(uintptr_t)scratch % CACHE_LINE;
-    round.window_count = life_window_count(args->columns, YOKE_VECTOR_BYTES);
-    round.window_rows = life_window_rows(round.band.rows, args->depth);
-    round.windows = (strip *)(round.lines + task->team_size * life_line_bytes(args->columns)) +
-                    (round.window_rows - round.band.rows) / 2;
+    strip *room = (strip *)(round.lines + task->team_size * life_line_bytes(args->columns));
     for (; args->generations > 0; life_end_round(args)) {
         args->round = (int32_t)yoke_min(args->generations, LIFE_ROUND);
         round.written = life_rows_within(*args, round.band, life_reach(*args));
         round.read = life_rows_within(*args, round.band, life_reach(*args) + args->round);
-        YOKE_TRY(yoke_team_split(task, round.read.end - round.read.begin, 1, spread, &round));
+        round.windows = room + args->round + 1;
+        choose_folds(&round);
+        YOKE_TRY(yoke_team_split(task, round.fold_rows + (int64_t)2 * args->round, 1, spread, &round));
         YOKE_TRY(yoke_team_split(task, round.window_count, 1, advance_windows, &round));
-        YOKE_TRY(yoke_team_split(task, round.written.end - round.written.begin, 1, collect, &round));
+        YOKE_TRY(yoke_team_split(task, round.fold_rows, 1, collect, &round));
     }
     return YOKE_OK;
 }

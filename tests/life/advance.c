@@ -142,6 +142,13 @@ static void tall_grids_take_several_rounds_in_a_task(void **state)
     check_rules_and_edges(1024, 530, 35);
 }
 
+static void narrow_grids_fold(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 6; i++)
+        check_rules_and_edges(1 + below(10 << i), 100 + below(500), 36);
+}
+
 static void birth_from_nothing_stops_at_dead_edges(void **state)
 {
     (void)state;
@@ -206,6 +213,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(grids_smaller_than_a_margin),
         cmocka_unit_test(widths_around_words_and_windows),
         cmocka_unit_test(tall_grids_take_several_rounds_in_a_task),
+        cmocka_unit_test(narrow_grids_fold),
         cmocka_unit_test(birth_from_nothing_stops_at_dead_edges),
         cmocka_unit_test(long_runs_span_several_reductions),
         cmocka_unit_test(random_cells_depend_on_seed_and_position),
