@@ -17,7 +17,8 @@ struct ownership {
     yoke_ownership kind;
     int rank_columns;
     int64_t down, across;
-    yoke_shape own; /* this rank's rectangle, counted in tiles; all of them unless the kind is YOKE_BLOCK */
+    yoke_shape own;   /* this rank's rectangle, counted in tiles; all of them unless the kind is YOKE_BLOCK */
+    uint32_t workers; /* StarPU's mask of those that should run the tasks on these tiles, or 0 for any */
 };
 
 struct ownership ownership_make(const yoke_runtime *runtime, const yoke_layout *layout, int64_t down, int64_t across);

@@ -80,7 +80,7 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
         return grid_array_over_region(field->grid, field->place, holds_region ? creation->memory : NULL, &field->array);
     yoke_layout layout = grid_layout(field->grid, field->place);
     layout.memory = creation->memory;
-    return yoke_array_create(runtime, &layout, &field->array);
+    return grid_array_create(field->grid, &layout, &field->array);
 }
 
 static yoke_status submit_first_values(yoke_runtime *runtime, void *context)
@@ -180,7 +180,7 @@ yoke_status yoke_grid_halo_create(const yoke_grid *grid, yoke_place place, int64
     if (yoke_tile_count(grid->tiles) == 1)
         return yoke_array_share(grid->runtime, NULL, 0, sizeof(double), &halo->array);
     yoke_array *like;
-    YOKE_TRY(yoke_array_create(grid->runtime, &layout, &like));
+    YOKE_TRY(grid_array_create(grid, &layout, &like));
     return yoke_halo_create(like, &around, &halo->halo);
 }
 

@@ -145,6 +145,18 @@ static void pin(struct starpu_task *starpu_task, const struct model *model, cons
     starpu_task->workerid = id;
 }
 
+/* Keeps a task to the workers that the call or the array which it writes asks for, if any of them can run it. */
+static void confine(struct starpu_task *starpu_task, const struct model *model, const yoke_call *call)
+{
+    const uint32_t wanted =
+        call->on_gpu ? STARPU_CUDA : call->tiles[first_written(call->codelet)].array->ownership.workers;
+    const uint32_t able = (model_runs_on(model, VARIANT_CPU) || model_runs_on(model, VARIANT_MIC) ? STARPU_CPU : 0) |
+                          (model_runs_on(model, VARIANT_CUDA) ? STARPU_CUDA : 0) |
+                          (model_runs_on(model, VARIANT_OPENCL) ? STARPU_OPENCL : 0);
+    if (wanted & able)
+        starpu_task->where = (int32_t)(wanted & able);
+}
+
 static yoke_status hand_over(struct task *task, const yoke_call *call)
 {
     struct model *model = task->model;
@@ -172,8 +184,8 @@ static yoke_status hand_over(struct task *task, const yoke_call *call)
     starpu_task->epilogue_callback_arg = task;
     if (runtime->environment.splits)
         pin(starpu_task, model, call);
-    else if (call->on_gpu && model_runs_on(model, VARIANT_CUDA))
-        starpu_task->where = STARPU_CUDA;
+    else
+        confine(starpu_task, model, call);
     if (model->starpu.dyn_modes && !(starpu_task->dyn_handles = malloc(YOKE_MAX_TILES * sizeof(starpu_data_handle_t))))
         return refuse(starpu_task, "memory has run out");
     for (int i = 0; i < model->starpu.nbuffers; i++)

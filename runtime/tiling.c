@@ -76,7 +76,7 @@ yoke_ranks yoke_rank_grid(const yoke_runtime *runtime, int most_rows)
 /* The rows of ranks divide the rows of tiles by their summed weights, and each divides the columns among its ranks. */
 struct ownership ownership_make(const yoke_runtime *runtime, const yoke_layout *layout, int64_t down, int64_t across)
 {
-    struct ownership ownership = { layout->ownership, 1, down, across, { .rows = down, .columns = across } };
+    struct ownership ownership = { layout->ownership, 1, down, across, { .rows = down, .columns = across }, 0 };
     if (ownership.kind == YOKE_BLOCK_CYCLIC)
         ownership.rank_columns = yoke_rank_grid(runtime, layout->rank_rows).columns;
     if (ownership.kind != YOKE_BLOCK)

@@ -23,7 +23,8 @@ typedef struct {
     int64_t first[YOKE_MAX_DIMENSIONS], size[YOKE_MAX_DIMENSIONS];
 } yoke_box;
 
-/* `sweeps` is roughly how many passes over the grid are to come; it decides whether devices are started. Collective. */
+/* `sweeps` is roughly how many passes over the grid are to come. It decides whether devices are started, and whether
+ * the fields live on them or on the cores. Collective. */
 yoke_status yoke_grid_create(yoke_runtime *runtime, int dimensions, const int64_t size[], double sweeps,
                              yoke_grid **result);
 
