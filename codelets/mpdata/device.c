@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* Whether one launch takes a whole step. */
+/* Whether one launch takes a whole step, or two of donor cell. */
 static bool marches(const struct mpdata_args *args)
 {
     return args->dimensions > 1 && (args->iterations == 1 || (args->iterations == 2 && !args->limited));
@@ -11,7 +11,7 @@ static bool marches(const struct mpdata_args *args)
 
 static mpdata_box cells_of(const struct mpdata_args *args, yoke_shape tile)
 {
-    return (mpdata_box){ .end = { tile.rows, tile.columns, args->size[2] } };
+    return (mpdata_box){ .end = { (int32_t)tile.rows, (int32_t)tile.columns, (int32_t)args->size[2] } };
 }
 
 /* Slots have room for the last face along each axis that does not wrap. */
@@ -24,12 +24,12 @@ static mpdata_window find_window(const struct mpdata_args *args, yoke_shape tile
         const int64_t cells = window.box.end[axis], beyond = args->size[axis] - first[axis] - cells;
         const bool open = args->open[axis], wraps = !open && cells == args->size[axis];
         if (!wraps) {
-            window.box.begin[axis] -= open ? yoke_min(margin, first[axis]) : margin;
-            window.box.end[axis] += open ? yoke_min(margin, beyond) : margin;
+            window.box.begin[axis] -= (int32_t)(open ? yoke_min(margin, first[axis]) : margin);
+            window.box.end[axis] += (int32_t)(open ? yoke_min(margin, beyond) : margin);
         }
         window.wraps[axis] = wraps;
-        window.last_face[axis] = yoke_min(window.box.end[axis], cells + margin - 1);
-        window.stride[axis] = window.slot_doubles;
+        window.last_face[axis] = (int32_t)yoke_min(window.box.end[axis], cells + margin - 1);
+        window.stride[axis] = (uint32_t)window.slot_doubles;
         window.slot_doubles *= window.box.end[axis] - window.box.begin[axis] + !wraps;
     }
     return window;
@@ -56,10 +56,27 @@ int64_t mpdata_device_scratch(struct mpdata_args args, yoke_shape tile)
 {
     const mpdata_box cells = cells_of(&args, tile);
     const int64_t margin = (int64_t)args.steps * mpdata_reach(args);
-    int64_t doubles = marches(&args) ? yoke_min(args.steps - 1, 2) : lay_out(&args).count;
+    int64_t doubles = marches(&args) ? yoke_min((args.steps * args.iterations - 1) / 2, 2) : lay_out(&args).count;
     for (int axis = 0; axis < args.dimensions; axis++)
         doubles *= cells.end[axis] + 1 + (cells.end[axis] < args.size[axis] ? 2 * margin : 0);
     return doubles;
+}
+
+/* A group spends a few planes on starting, so it takes many, unless that would leave too few groups to fill a GPU. */
+static int64_t divide_target(mpdata_launch *launch, int dimensions)
+{
+    enum { FEWEST_PLANES = 4, MOST_PLANES = 128, ENOUGH_GROUPS = 1024 };
+    int64_t patches = 1;
+    for (int axis = 1; axis < dimensions; axis++) {
+        const int yield = mpdata_patch(dimensions, axis) - 2 * launch->passes;
+        launch->groups[axis] = (uint32_t)yoke_divide_up(launch->target.end[axis] - launch->target.begin[axis], yield);
+        patches *= launch->groups[axis];
+    }
+    const int64_t rows = launch->target.end[0] - launch->target.begin[0];
+    const int64_t most = yoke_max(FEWEST_PLANES, yoke_min(rows * patches / ENOUGH_GROUPS, MOST_PLANES));
+    launch->groups[0] = (uint32_t)yoke_divide_up(rows, most);
+    launch->planes = (int32_t)yoke_divide_up(rows, launch->groups[0]);
+    return patches * launch->groups[0];
 }
 
 static yoke_status march(const yoke_task *task, struct mpdata_args *args)
@@ -68,14 +85,13 @@ static yoke_status march(const yoke_task *task, struct mpdata_args *args)
     snprintf(kernel, sizeof kernel, "mpdata_march_%d%d%d", args->dimensions, args->iterations, args->has_density != 0);
     mpdata_launch *launch = &args->launch;
     launch->to = MPDATA_TILE;
-    for (int step = 0; step < args->steps; step++) {
-        const bool last = step == args->steps - 1;
+    for (int left = args->steps * args->iterations; left > 0;) {
+        launch->passes = (int32_t)yoke_min(left, 2);
+        left -= launch->passes;
         launch->from = launch->to;
-        launch->to = last ? MPDATA_TILE : step % 2;
-        launch->target = last ? cells_of(args, task->shape[MPDATA_NEXT]) : launch->window.box;
-        int64_t groups = 1;
-        for (int axis = 0; axis < args->dimensions; axis++)
-            groups *= mpdata_groups_along(&launch->target, args->dimensions, args->iterations, axis);
+        launch->to = left == 0 ? MPDATA_TILE : launch->from == 0;
+        launch->target = left == 0 ? cells_of(args, task->shape[MPDATA_NEXT]) : launch->window.box;
+        const int64_t groups = divide_target(launch, args->dimensions);
         YOKE_TRY(yoke_launch_with(task, args, kernel, groups, MPDATA_THREADS));
     }
     return YOKE_OK;

@@ -4,30 +4,24 @@
 
 #include "device_tiles.h"
 
-/* Loops over the axes are unrolled, so that their arrays stay in registers. */
-#define FOR_EACH_AXIS(axis, dimensions)                                                                                \
-    YOKE_UNROLL_FULLY                                                                                                  \
-    for (int axis = 0; axis < 3; axis++)                                                                               \
-        if (axis < (dimensions))
-
 struct entry {
-    int64_t at[3];
+    int at[3];
     int64_t down[3], up[3], high[3]; /* to the neighbouring cells, and to the high faces */
     writing slots;                   /* its place in the first slot */
     bool is_cell, is_target;
 };
 
-YOKE_INLINE struct entry find_entry(const struct task *task, int64_t index)
+YOKE_INLINE struct entry find_entry(const struct task *task, uint32_t index)
 {
     const mpdata_launch *launch = &task->args->launch;
     const mpdata_window *window = &launch->window;
     struct entry entry = { { 0 } };
     entry.slots = task->scratch + index;
     entry.is_cell = entry.is_target = true;
-    FOR_EACH_AXIS(axis, task->args->dimensions)
-    {
-        const int64_t stride = window->stride[axis], at = window->box.begin[axis] + index / stride;
-        index %= stride;
+    EACH_AXIS (axis, task->args->dimensions) {
+        const int64_t stride = window->stride[axis];
+        const int at = window->box.begin[axis] + index / window->stride[axis];
+        index %= window->stride[axis];
         entry.at[axis] = at;
         entry.down[axis] = (fold(window, MPDATA_FIELD, axis, at - 1) - at) * stride;
         entry.up[axis] = (fold(window, MPDATA_FIELD, axis, at + 1) - at) * stride;
@@ -50,9 +44,8 @@ YOKE_INLINE double density_of(const struct mpdata_args *args, const struct entry
 
 YOKE_INLINE void gather(const struct task *task, const struct entry *entry, int input, int slot)
 {
-    int64_t at[3] = { 0 };
-    FOR_EACH_AXIS(axis, task->args->dimensions)
-    {
+    int at[3] = { 0 };
+    EACH_AXIS (axis, task->args->dimensions) {
         at[axis] = fold(&task->args->launch.window, input, axis, entry->at[axis]);
     }
     *in_slot(task->args, entry, slot) = *input_at(task, input, at);
@@ -76,12 +69,11 @@ YOKE_INLINE struct fluxes fluxes_along(const struct mpdata_args *args, const str
 YOKE_INLINE double advected(const struct mpdata_args *args, const struct entry *entry)
 {
     double outflow = 0;
-    FOR_EACH_AXIS(axis, args->dimensions)
-    {
+    EACH_AXIS (axis, args->dimensions) {
         const struct fluxes fluxes = fluxes_along(args, entry, axis);
         outflow += fluxes.high - fluxes.low;
     }
-    return *in_slot(args, entry, args->launch.from) - outflow / density_of(args, entry, 0);
+    return *in_slot(args, entry, args->launch.from) - mpdata_quotient(outflow, density_of(args, entry, 0));
 }
 
 YOKE_INLINE double antidiffusive(const struct mpdata_args *args, const struct entry *entry, int axis)
@@ -90,8 +82,7 @@ YOKE_INLINE double antidiffusive(const struct mpdata_args *args, const struct en
     const int64_t left = entry->down[axis];
     reading psi = in_slot(args, entry, args->launch.from);
     mpdata_transverse across[2] = { { 0 } };
-    FOR_EACH_AXIS(count, args->dimensions - 1)
-    {
+    EACH_AXIS (count, args->dimensions - 1) {
         const int index = count & 1, other = index + (index >= axis);
         const int64_t up = entry->up[other], down = entry->down[other], high = entry->high[other];
         reading velocity = in_slot(args, entry, args->launch.velocity + other);
@@ -99,18 +90,17 @@ YOKE_INLINE double antidiffusive(const struct mpdata_args *args, const struct en
         across[index].above = magnitudes(psi[left + up], psi[up], infinite);
         across[index].below = magnitudes(psi[left + down], psi[down], infinite);
     }
-    return mpdata_antidiffusive(*in_slot(args, entry, args->launch.velocity + axis),
-                                mpdata_magnitude(psi[left], infinite), mpdata_magnitude(psi[0], infinite), across,
-                                args->dimensions - 1, 2 / (density_of(args, entry, left) + density_of(args, entry, 0)),
-                                infinite);
+    return mpdata_antidiffusive(
+        *in_slot(args, entry, args->launch.velocity + axis), mpdata_magnitude(psi[left], infinite),
+        mpdata_magnitude(psi[0], infinite), across, args->dimensions - 1,
+        mpdata_quotient(2, density_of(args, entry, left) + density_of(args, entry, 0)), infinite);
 }
 
 YOKE_INLINE void share(const struct mpdata_args *args, const struct entry *entry)
 {
     reading psi = in_slot(args, entry, args->launch.from), start = in_slot(args, entry, args->launch.start);
     double lowest = mpdata_min(*psi, *start), highest = mpdata_max(*psi, *start), inflow = 0, outflow = 0;
-    FOR_EACH_AXIS(axis, args->dimensions)
-    {
+    EACH_AXIS (axis, args->dimensions) {
         const int64_t down = entry->down[axis], up = entry->up[axis];
         const struct fluxes fluxes = fluxes_along(args, entry, axis);
         lowest = mpdata_min(lowest, mpdata_min(mpdata_min(psi[down], psi[up]), mpdata_min(start[down], start[up])));
@@ -142,13 +132,11 @@ YOKE_INLINE void run_stage(const struct task *task, const struct entry *entry)
         gather(task, entry, MPDATA_FIELD, launch->to);
         if (args->has_density)
             gather(task, entry, MPDATA_DENSITY, launch->density);
-        FOR_EACH_AXIS(axis, args->dimensions)
-        {
+        EACH_AXIS (axis, args->dimensions) {
             gather(task, entry, MPDATA_COURANT + axis, launch->velocity + axis);
         }
     } else if (launch->stage == MPDATA_ANTIDIFFUSE) {
-        FOR_EACH_AXIS(axis, args->dimensions)
-        {
+        EACH_AXIS (axis, args->dimensions) {
             const bool crossed = entry->is_cell && is_inner_face(&launch->window, axis, entry->at[axis]);
             *in_slot(args, entry, launch->corrective + axis) = crossed ? antidiffusive(args, entry, axis) : 0;
         }
@@ -156,8 +144,7 @@ YOKE_INLINE void run_stage(const struct task *task, const struct entry *entry)
         if (entry->is_cell)
             share(args, entry);
     } else if (launch->stage == MPDATA_LIMIT) {
-        FOR_EACH_AXIS(axis, entry->is_cell ? args->dimensions : 0)
-        {
+        EACH_AXIS (axis, entry->is_cell ? args->dimensions : 0) {
             limit(args, entry, axis);
         }
     } else if (entry->is_target) {

@@ -4,12 +4,14 @@
 #define MPDATA_FORMULAS_H
 
 #if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
-#include <yoke/shape.h>
+#include <yoke/device.h>
 typedef double mpdata_real;
 #define mpdata_constant(value) ((double)(value))
 #define mpdata_abs fabs
 #define mpdata_sqrt sqrt
 #define mpdata_fma fma
+#define mpdata_product yoke_product
+#define mpdata_quotient(a, b) yoke_product(a, yoke_reciprocal(b))
 
 /* Cheaper than fmin and fmax, which must look for NaN. */
 YOKE_INLINE double mpdata_min(double a, double b)
@@ -33,6 +35,8 @@ typedef yoke_f64 mpdata_real;
 #define mpdata_abs yoke_f64_abs
 #define mpdata_sqrt yoke_f64_sqrt
 #define mpdata_fma yoke_f64_fma
+#define mpdata_product(a, b) ((a) * (b))
+#define mpdata_quotient(a, b) ((a) / (b))
 #define mpdata_min yoke_f64_min
 #define mpdata_max yoke_f64_max
 #define mpdata_by_sign yoke_f64_by_sign
@@ -53,7 +57,7 @@ YOKE_INLINE mpdata_real mpdata_negative(mpdata_real x)
 /* The donor-cell flux. A pass is psi -= sum over the axes of (high flux - low flux) / G. */
 YOKE_INLINE mpdata_real mpdata_flux(mpdata_real courant, mpdata_real left, mpdata_real right)
 {
-    return courant * mpdata_by_sign(courant, left, right);
+    return mpdata_product(courant, mpdata_by_sign(courant, left, right));
 }
 
 /* The flux of a corrective pass. */
@@ -84,7 +88,7 @@ YOKE_INLINE mpdata_real mpdata_antidiffusive(mpdata_real courant, mpdata_real le
     const mpdata_real scaled = courant * inverse_density;
     const mpdata_real along = mpdata_fma(-courant, scaled, mpdata_abs(courant)) * (right - left);
     if (count == 0)
-        return infinite ? 0.5 * along : along / (right + left + MPDATA_EPSILON);
+        return infinite ? 0.5 * along : mpdata_quotient(along, right + left + MPDATA_EPSILON);
 
     mpdata_real cross = across[0].courant * (across[0].above - across[0].below);
     mpdata_real cross_divisor = across[0].above + across[0].below + MPDATA_EPSILON;
@@ -97,7 +101,8 @@ YOKE_INLINE mpdata_real mpdata_antidiffusive(mpdata_real courant, mpdata_real le
     if (infinite)
         return 0.5 * along - 0.03125 * scaled * cross;
     const mpdata_real divisor = right + left + MPDATA_EPSILON;
-    return mpdata_fma(-0.125 * scaled * divisor, cross, along * cross_divisor) / (divisor * cross_divisor);
+    return mpdata_quotient(mpdata_fma(-0.125 * scaled * divisor, cross, along * cross_divisor),
+                           divisor * cross_divisor);
 }
 
 /* The shares of its corrective inflow and outflow that a cell can bear, at most 1. */
@@ -110,7 +115,8 @@ typedef struct {
 YOKE_INLINE mpdata_shares mpdata_bearable(mpdata_real psi, mpdata_real lowest, mpdata_real highest, mpdata_real inflow,
                                           mpdata_real outflow, mpdata_real density)
 {
-    const mpdata_real in = inflow + MPDATA_EPSILON, out = outflow + MPDATA_EPSILON, both = density / (in * out);
+    const mpdata_real in = inflow + MPDATA_EPSILON, out = outflow + MPDATA_EPSILON;
+    const mpdata_real both = mpdata_quotient(density, in * out);
     const mpdata_shares shares = { mpdata_min((highest - psi) * out * both, mpdata_constant(1)),
                                    mpdata_min((psi - lowest) * in * both, mpdata_constant(1)) };
     return shares;

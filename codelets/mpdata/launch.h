@@ -9,14 +9,15 @@
 
 /* Cells from `begin` up to `end`, counted from the corner of the tile. */
 typedef struct {
-    int64_t begin[3], end[3];
+    int32_t begin[3], end[3];
 } mpdata_box;
 
 /* The scratch space is a row of slots, each of which holds an array over the window. */
 typedef struct {
     mpdata_box box;
-    int64_t last_face[3]; /* that the inputs hold */
-    int64_t stride[3], slot_doubles;
+    int64_t slot_doubles;
+    int32_t last_face[3]; /* that the inputs hold */
+    uint32_t stride[3];
     int32_t wraps[3];
     int32_t unused;
 } mpdata_window;
@@ -29,28 +30,21 @@ typedef struct {
     mpdata_box target; /* the cells to compute */
     int32_t from, to;  /* slots of the field */
 
+    /* For a marching kernel. Each pass costs a patch a cell on either side. */
+    int32_t passes, planes;
+    uint32_t groups[3], unused;
+
     /* For a kernel of one stage. Velocities take a slot for each axis, and shares take two. */
     int32_t stage;
     int32_t start, density, velocity, corrective, shares;
 } mpdata_launch;
 
 /* A group of a marching kernel has a thread for each cell of a patch across axis 0, and follows it for some planes. */
-enum { MPDATA_THREADS = 512, MPDATA_LANES = 32, MPDATA_PLANES = 64, MPDATA_STAGE_THREADS = 256 };
+enum { MPDATA_THREADS = 512, MPDATA_LANES = 32, MPDATA_STAGE_THREADS = 256 };
 
 YOKE_INLINE int mpdata_patch(int dimensions, int axis)
 {
     return dimensions == 2 ? MPDATA_THREADS : axis == 2 ? MPDATA_LANES : MPDATA_THREADS / MPDATA_LANES;
-}
-
-/* The cells that a group yields along an axis. Each pass costs the patch a cell on either side. */
-YOKE_INLINE int mpdata_yield(int dimensions, int passes, int axis)
-{
-    return axis == 0 ? MPDATA_PLANES : mpdata_patch(dimensions, axis) - 2 * passes;
-}
-
-YOKE_INLINE int64_t mpdata_groups_along(const mpdata_box *target, int dimensions, int passes, int axis)
-{
-    return yoke_divide_up(target->end[axis] - target->begin[axis], mpdata_yield(dimensions, passes, axis));
 }
 
 #endif

@@ -2,14 +2,15 @@
 #include "device_march.h"
 #include "device_stages.h"
 
-/* A name ends in the three parameters. Two groups of a single pass fit a multiprocessor. */
-#define MARCH(dimensions, passes, has_density)                                                                         \
-    YOKE_KERNEL void YOKE_OCCUPANCY(MPDATA_THREADS, 2 / passes)                                                        \
-        mpdata_march_##dimensions##passes##has_density(STEP_PARAMETERS)                                                \
+/* A name ends in the three parameters. Two groups of donor cell fit a multiprocessor. */
+#define MARCH(dimensions, iterations, has_density)                                                                     \
+    YOKE_KERNEL void YOKE_OCCUPANCY(MPDATA_THREADS, 2 / iterations)                                                    \
+        mpdata_march_##dimensions##iterations##has_density(STEP_PARAMETERS)                                            \
     {                                                                                                                  \
-        YOKE_SHARED double planes[(passes == 1 ? DONOR_PLANES : CORRECTED_PLANES) * MPDATA_THREADS];                   \
+        YOKE_SHARED double planes[(iterations == 1 ? DONOR_PLANES : CORRECTED_PLANES) * PLANE_DOUBLES];                \
         const struct task task = STEP_TASK;                                                                            \
-        march(&task, dimensions, passes, has_density, planes);                                                         \
+        const struct form form = { dimensions, iterations, has_density };                                              \
+        march(&task, form, planes);                                                                                    \
     }
 
 MARCH(2, 1, 0)
@@ -25,7 +26,7 @@ YOKE_KERNEL void mpdata_stage(STEP_PARAMETERS)
 {
     const struct task task = STEP_TASK;
     if (yoke_global_thread() < args.launch.window.slot_doubles) {
-        const struct entry entry = find_entry(&task, yoke_global_thread());
+        const struct entry entry = find_entry(&task, (uint32_t)yoke_global_thread());
         run_stage(&task, &entry);
     }
 }

@@ -20,11 +20,18 @@ YOKE_INLINE void report_findings(YOKE_LOCAL double *space, const double *finding
     }
 }
 
+/* Where a tile of `width` doubles a row holds cell i. Rows on a device follow each other, which spares the division. */
+YOKE_INLINE int64_t offset_of(int64_t i, int64_t width, int64_t stride)
+{
+    return stride == width ? i : i / width * stride + i % width;
+}
+
 #define EACH_CELL(i, count)                                                                                            \
     for (int64_t i = yoke_global_thread(); i < (count); i += yoke_group_count() * yoke_thread_count())
 
-YOKE_KERNEL void mpdata_survey_field(struct mpdata_args args, yoke_shapes shapes, YOKE_GLOBAL const double *field,
-                                     YOKE_GLOBAL double *report)
+YOKE_KERNEL void YOKE_OCCUPANCY(MPDATA_SURVEY_THREADS, 3)
+    mpdata_survey_field(struct mpdata_args args, yoke_shapes shapes, YOKE_GLOBAL const double *field,
+                        YOKE_GLOBAL double *report)
 {
     YOKE_SHARED double space[MPDATA_SURVEY_THREADS];
     const yoke_shape tile = shapes.of[MPDATA_SURVEYED];
@@ -32,7 +39,7 @@ YOKE_KERNEL void mpdata_survey_field(struct mpdata_args args, yoke_shapes shapes
     double findings[MPDATA_FINDINGS] = { 0, 0, 0 };
 
     EACH_CELL (i, tile.rows * width) {
-        const double psi = field[i / width * tile.stride * args.size[2] + i % width];
+        const double psi = field[offset_of(i, width, tile.stride * args.size[2])];
         findings[MPDATA_ABOVE] = mpdata_max(psi, findings[MPDATA_ABOVE]);
         findings[MPDATA_BELOW] = mpdata_max(-psi, findings[MPDATA_BELOW]);
         if (!(fabs(psi) < MPDATA_LARGEST))
@@ -45,16 +52,22 @@ YOKE_KERNEL void mpdata_survey_field(struct mpdata_args args, yoke_shapes shapes
 YOKE_INLINE double entry(struct mpdata_args args, int input, yoke_shape shape, YOKE_GLOBAL const double *tile,
                          YOKE_GLOBAL const double *halo, const int64_t *at, int axis)
 {
-    return yoke_pencil_at(args.extent[input], shape, tile, halo, at[0] + (axis == 0),
-                          at[1] + (axis == 1))[mpdata_fold(args, input, 2, 0, at[2] + (axis == 2))];
+    const yoke_extent extent = args.extent[input];
+    const int64_t row = at[0] + (axis == 0), column = at[1] + (axis == 1);
+    const int64_t k = axis == 2 && (at[2] + 1 < args.size[2] || args.open[2]) ? at[2] + 1 : axis == 2 ? 0 : at[2];
+    if ((axis != 0 || row < yoke_surrounded(extent, shape).rows) &&
+        (axis != 1 || column < yoke_surrounded(extent, shape).columns))
+        return tile[(row * shape.stride + column) * extent.pencil + k];
+    return yoke_pencil_at(extent, shape, tile, halo, row, column)[k];
 }
 
-YOKE_KERNEL void mpdata_survey_flow(struct mpdata_args args, yoke_shapes shapes, YOKE_GLOBAL const double *courant0,
-                                    YOKE_GLOBAL const double *courant1, YOKE_GLOBAL const double *courant2,
-                                    YOKE_GLOBAL const double *density, YOKE_GLOBAL const double *field,
-                                    YOKE_GLOBAL const double *halo0, YOKE_GLOBAL const double *halo1,
-                                    YOKE_GLOBAL const double *halo2, YOKE_GLOBAL const double *density_halo,
-                                    YOKE_GLOBAL const double *field_halo, YOKE_GLOBAL double *report)
+YOKE_KERNEL void YOKE_OCCUPANCY(MPDATA_SURVEY_THREADS, 2)
+    mpdata_survey_flow(struct mpdata_args args, yoke_shapes shapes, YOKE_GLOBAL const double *courant0,
+                       YOKE_GLOBAL const double *courant1, YOKE_GLOBAL const double *courant2,
+                       YOKE_GLOBAL const double *density, YOKE_GLOBAL const double *field,
+                       YOKE_GLOBAL const double *halo0, YOKE_GLOBAL const double *halo1,
+                       YOKE_GLOBAL const double *halo2, YOKE_GLOBAL const double *density_halo,
+                       YOKE_GLOBAL const double *field_halo, YOKE_GLOBAL double *report)
 {
     YOKE_SHARED double space[MPDATA_SURVEY_THREADS];
     const yoke_shape tile = shapes.of[MPDATA_FIELD];
@@ -62,7 +75,8 @@ YOKE_KERNEL void mpdata_survey_flow(struct mpdata_args args, yoke_shapes shapes,
     double findings[MPDATA_FINDINGS] = { 0, 0, 0 };
 
     EACH_CELL (i, tile.rows * width) {
-        const int64_t rest = i % width, at[3] = { i / width, rest / args.size[2], rest % args.size[2] };
+        const uint32_t rest = (uint32_t)i % (uint32_t)width, pencil = (uint32_t)args.size[2];
+        const int64_t at[3] = { (uint32_t)i / (uint32_t)width, rest / pencil, rest % pencil };
         double low[3] = { 0, 0, 0 }, high[3] = { 0, 0, 0 }, g = 1;
         YOKE_UNROLL_FULLY
         for (int axis = 0; axis < 3; axis++) {
@@ -89,6 +103,6 @@ YOKE_KERNEL void mpdata_copy(struct mpdata_args args, yoke_shapes shapes, YOKE_G
 {
     const int64_t width = shapes.of[0].columns * args.size[2];
     EACH_CELL (i, shapes.of[0].rows * width)
-        to[i / width * shapes.of[1].stride * args.size[2] + i % width] =
-            from[i / width * shapes.of[0].stride * args.size[2] + i % width];
+        to[offset_of(i, width, shapes.of[1].stride * args.size[2])] =
+            from[offset_of(i, width, shapes.of[0].stride * args.size[2])];
 }

@@ -11,7 +11,7 @@ enum {
     MPDATA_FAULT, /* mpdata_cell_number() of a cell with a value that is not allowed */
     MPDATA_FINDINGS
 };
-enum { MPDATA_SLOTS = 512, MPDATA_SURVEY_THREADS = 256 };
+enum { MPDATA_SLOTS = 768, MPDATA_SURVEY_THREADS = 512 };
 
 /* A flow's survey has the tiles of a step, with the report in place of the next field. A field's has just these two. */
 enum { MPDATA_FLOW_REPORT = MPDATA_NEXT };

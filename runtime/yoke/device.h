@@ -42,6 +42,30 @@ typedef struct {
 /* This thread's number among all those of the launch. */
 #define yoke_global_thread() (yoke_group() * yoke_thread_count() + yoke_thread())
 
+/* ---- Quicker forms ---- */
+
+/* 1 / x to a unit in the last place, where both are normal numbers. Unlike a division it has no branch. */
+YOKE_INLINE double yoke_reciprocal(double x)
+{
+#ifdef __OPENCL_VERSION__
+    return 1 / x;
+#else
+    double rough;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+    const double error = fma(-x, rough, 1.0);
+    return fma(rough, fma(error, error, error), rough);
+#endif
+}
+
+/* The value itself, but what is computed from it stays in its branch instead of filling registers ahead of the loop. */
+YOKE_INLINE int yoke_opaque(int value)
+{
+#ifndef __OPENCL_VERSION__
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
 /* ---- Atomic sums ---- */
 
 /* Adds to a uint32_t in the group's memory or in a tile, and yields what it held before. */

@@ -1,6 +1,6 @@
 """MPDATA in uniform flow with full Courant arrays, beside PyMPDATA."""
 
-from session import ALL_WORKERS, CORES_ONLY, GPU_ONLY, ONE_CORE, Session
+from session import CORES_ONLY, GPU_ONLY, ONE_CORE, Session
 
 HEADLINE = "90x90x1500"
 HEADLINE_ARRAY_MB = 90 * 90 * 1500 * 8 / 1e6
@@ -45,12 +45,11 @@ def shapes(session: Session) -> None:
 def on_gpu(session: Session) -> None:
     for scheme, iterations, least in (("donor cell", 1, 50), ("two iterations", 2, 20)):
         job = diagonal("512x512x512", 1000, f"--iterations={iterations}")
-        alone = session.yoke(*job, env=GPU_ONLY, runs=1)
-        session.record(f"512x512x512, 1,000 steps, {scheme}, GPU", alone.rate / 1e9, "G cell-steps/s", least=least)
-        together = session.yoke_once(*job, env=ALL_WORKERS)
-        session.record("time with all workers, over the GPU's", together.compute_s / alone.compute_s, "x")
+        rate = session.yoke_once(*job, env=GPU_ONLY).rate
+        session.record(f"512x512x512, 1,000 steps, {scheme}, GPU", rate / 1e9, "G cell-steps/s", least=least)
+    session.mixes(f"{HEADLINE}, 200 steps", *diagonal(HEADLINE, 200, "--repeat=2"), cores=False)
 
-    run = session.yoke(*diagonal(HEADLINE, 1, "--iterations=1"), env=GPU_ONLY, runs=3)
+    run = session.yoke_once(*diagonal(HEADLINE, 1, "--iterations=1", "--repeat=3"), env=GPU_ONLY)
     kernel_s = sum(codelet["measured_s"] for codelet in run.report["codelets"] if "mpdata_step" in codelet["name"])
     for what, seconds, published in (
         ("kernel", kernel_s, 0.041),
