@@ -42,9 +42,8 @@ static double apply_work(const yoke_task *task)
 static yoke_status apply_on_device(const yoke_task *task)
 {
     struct laplc_grid grid = *(const struct laplc_grid *)task->args;
-    const yoke_shape tile = task->shape[LAPLC_OUT];
-    const int64_t threads = tile.columns * grid.extent.pencil * yoke_divide_up(tile.rows, LAPLC_MARCH);
-    return launch_and_fold(task, &grid, "laplc_apply", yoke_divide_up(threads, LAPLC_THREADS));
+    const struct laplc_division parts = laplc_divide(task->shape[LAPLC_OUT], grid.extent.pencil);
+    return launch_and_fold(task, &grid, "laplc_apply", yoke_divide_up(parts.rim + parts.marches, LAPLC_THREADS));
 }
 
 const yoke_codelet laplc_apply_codelet = {

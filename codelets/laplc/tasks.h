@@ -7,7 +7,7 @@
 /* A codelet that yields totals writes them to its first tile. The second has room for those of each thread of a team,
  * or of each group of a launch. A device runs the kernel once more, as one group, to fold them. */
 enum { LAPLC_TOTALS, LAPLC_SPACE, LAPLC_OUT, LAPLC_IN, LAPLC_IN_HALO, LAPLC_C, LAPLC_C_HALO };
-enum { LAPLC_THREADS = 256, LAPLC_MOST_GROUPS = 2048 };
+enum { LAPLC_THREADS = 256, LAPLC_MOST_GROUPS = 4096 };
 
 struct laplc_grid {
     yoke_extent extent;
@@ -25,8 +25,25 @@ enum { LAPLC_REACH = 2 };
 /* With out = laplc(in): the weighted sums of in^2, in out and out^2, and the plain sum of the negative c. */
 enum { LAPLC_IN_IN, LAPLC_IN_OUT, LAPLC_OUT_OUT, LAPLC_NEGATIVE, LAPLC_APPLY_TOTALS };
 
-/* A device's thread takes this many rows in turn, and keeps the values above and below in registers. */
-enum { LAPLC_MARCH = 32 };
+/* How a device divides a tile. The rim is the cells that have neighbours beyond it. */
+struct laplc_division {
+    int64_t rows, columns; /* within the rim */
+    int64_t march;         /* the rows that a thread takes in turn there: fewer where it would leave a GPU idle */
+    int64_t rim, marches;  /* threads */
+};
+
+YOKE_INLINE struct laplc_division laplc_divide(yoke_shape tile, int64_t pencil)
+{
+    struct laplc_division parts;
+    parts.rows = yoke_max(0, tile.rows - (int64_t)2 * LAPLC_REACH);
+    parts.columns = yoke_max(0, tile.columns - (int64_t)2 * LAPLC_REACH);
+    const int64_t width = parts.columns * pencil;
+    const int shift = parts.rows * width < 1 << 22 ? 2 : parts.rows * width < 1 << 25 ? 4 : 5;
+    parts.march = 1 << shift;
+    parts.rim = tile.rows * tile.columns * pencil - parts.rows * width;
+    parts.marches = ((parts.rows + parts.march - 1) >> shift) * width;
+    return parts;
+}
 
 /* One axis's term of c r, times (2 dx)^2: the three stages in one. It serves doubles and vectors. */
 #define LAPLC_TERM(c_before, c_after, p_before, p, p_after)                                                            \

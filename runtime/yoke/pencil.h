@@ -23,10 +23,8 @@ YOKE_INLINE yoke_shape yoke_surrounded(yoke_extent extent, yoke_shape tile)
 /* Brings any index into 0 to count - 1. It is quick for those within a period of that. */
 YOKE_INLINE int64_t yoke_wrap(int64_t index, int64_t count)
 {
-    while (index < 0)
-        index += count;
-    while (index >= count)
-        index -= count;
+    while ((uint64_t)index >= (uint64_t)count) /* a loop for each side would be compiled into divisions */
+        index += index < 0 ? count : -count;
     return index;
 }
 

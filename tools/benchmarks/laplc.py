@@ -2,7 +2,7 @@
 
 import shutil
 
-from session import CORES_ONLY, GPU_ONLY, ONE_CORE, PEERS, Session
+from session import CORES_ONLY, ONE_CORE, PEERS, Session
 
 SIDE = 9000
 CELL_BYTES = 24
@@ -18,8 +18,8 @@ def triad(session: Session) -> float | None:
     return float(session.run([program, SIDE**2], ONE_CORE).stdout)
 
 
-def apply(size: str, edges: str = "periodic") -> list[str]:
-    return ["yoke-laplc", "apply", f"--size={size}", f"--edges={edges}", "--repeat=5"]
+def apply(size: str, edges: str = "periodic", repeats: int = 5) -> list[str]:
+    return ["yoke-laplc", "apply", f"--size={size}", f"--edges={edges}", f"--repeat={repeats}"]
 
 
 def operator(session: Session) -> None:
@@ -38,20 +38,30 @@ def operator(session: Session) -> None:
         ("999x999x20", "wall"),
     ):
         others.append((f"{size.replace('x', ' x ')}, {edges}, one core", apply(size, edges), ONE_CORE))
-    if session.has_gpu:
-        others.append(("9,000 x 9,000 on the GPU, with transfers", headline, GPU_ONLY))
     for what, job, env in others:
         session.record(what, CELL_BYTES * session.yoke(*job, env=env, runs=1).rate / 1e9, "GB/s")
 
 
 def solvers(session: Session) -> None:
-    workers = {"one core": ONE_CORE, "GPU": GPU_ONLY} if session.has_gpu else {"one core": ONE_CORE}
     for size, method in (("512x512", "gcr"), ("101x99x64", "gcr"), ("200x200", "jacobi")):
-        for name, env in workers.items():
-            run = session.yoke("yoke-laplc", "solve", f"--size={size}", f"--method={method}", env=env, runs=1)
-            iterations = run.report["result"]["iterations"]
-            what = f"solve {size.replace('x', ' x ')} by {method} in {iterations:,} iterations, {name}"
-            session.record(what, run.compute_s, "s")
+        run = session.yoke("yoke-laplc", "solve", f"--size={size}", f"--method={method}", env=ONE_CORE, runs=1)
+        iterations = run.report["result"]["iterations"]
+        what = f"solve {size.replace('x', ' x ')} by {method} in {iterations:,} iterations, one core"
+        session.record(what, run.compute_s, "s")
+
+
+def on_gpu(session: Session) -> None:
+    alone = session.mixes("9,000 x 9,000, with transfers", *apply(f"{SIDE}x{SIDE}", repeats=3))["GPU"]
+    kernel = next(codelet for codelet in alone.report["codelets"] if codelet["name"] == "laplc_apply")
+    bytes_per_s = CELL_BYTES * SIDE**2 * kernel["tasks"] / kernel["measured_s"]
+    session.record("the GPU's kernel alone, at 24 bytes a cell", bytes_per_s / 1e9, "GB/s")
+    solve = ["yoke-laplc", "solve", "--iterations=400", "--repeat=2"]
+    for what, job in (
+        ("gcr, 200 x 200 x 200", ["--size=200x200x200"]),
+        ("jacobi, 4,000 x 4,000", ["--size=4000x4000", "--method=jacobi"]),
+    ):
+        alone = session.mixes(f"{what}, 400 iterations", *solve, *job, cores=False)["GPU"]
+        session.record("on the GPU, with transfers", alone.rate / 1e9, "G cell-iterations/s")
 
 
 def run(session: Session) -> None:
