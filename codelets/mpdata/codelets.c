@@ -15,6 +15,12 @@ static double cells_of(const yoke_task *task, int tile)
     return (double)(task->shape[tile].rows * task->shape[tile].columns * args->size[2]);
 }
 
+/* Of a launch whose threads take a few cells each. */
+static int64_t groups_for(const yoke_task *task, int tile, int64_t most)
+{
+    return yoke_min(yoke_divide_up((int64_t)cells_of(task, tile), (int64_t)4 * MPDATA_SURVEY_THREADS), most);
+}
+
 #define READS_INPUTS                                                                                                   \
     YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ, YOKE_READ
 
@@ -59,7 +65,7 @@ static double flow_work(const yoke_task *task)
 
 static yoke_status survey_flow_on_device(const yoke_task *task)
 {
-    return yoke_launch(task, "mpdata_survey_flow", MPDATA_SLOTS, MPDATA_SURVEY_THREADS);
+    return yoke_launch(task, "mpdata_survey_flow", groups_for(task, MPDATA_FIELD, MPDATA_SLOTS), MPDATA_SURVEY_THREADS);
 }
 
 const yoke_codelet mpdata_survey_flow = {
@@ -79,7 +85,8 @@ static double pass_work(const yoke_task *task)
 
 static yoke_status survey_field_on_device(const yoke_task *task)
 {
-    return yoke_launch(task, "mpdata_survey_field", MPDATA_SLOTS, MPDATA_SURVEY_THREADS);
+    return yoke_launch(task, "mpdata_survey_field", groups_for(task, MPDATA_SURVEYED, MPDATA_SLOTS),
+                       MPDATA_SURVEY_THREADS);
 }
 
 const yoke_codelet mpdata_survey_field = {
@@ -114,8 +121,7 @@ static yoke_status copy_on_host(const yoke_task *task)
 
 static yoke_status copy_on_device(const yoke_task *task)
 {
-    const int64_t groups = yoke_divide_up((int64_t)cells_of(task, 0), (int64_t)4 * MPDATA_SURVEY_THREADS);
-    return yoke_launch(task, "mpdata_copy", groups, MPDATA_SURVEY_THREADS);
+    return yoke_launch(task, "mpdata_copy", groups_for(task, 0, INT32_MAX), MPDATA_SURVEY_THREADS);
 }
 
 const yoke_codelet mpdata_copy = {

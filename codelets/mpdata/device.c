@@ -65,7 +65,7 @@ int64_t mpdata_device_scratch(struct mpdata_args args, yoke_shape tile)
 /* A group spends a few planes on starting, so it takes many, unless that would leave too few groups to fill a GPU. */
 static int64_t divide_target(mpdata_launch *launch, int dimensions)
 {
-    enum { FEWEST_PLANES = 4, MOST_PLANES = 128, ENOUGH_GROUPS = 1024 };
+    enum { FEWEST_PLANES = 8, MOST_PLANES = 128, ENOUGH_GROUPS = 1024 };
     int64_t patches = 1;
     for (int axis = 1; axis < dimensions; axis++) {
         const int yield = mpdata_patch(dimensions, axis) - 2 * launch->passes;

@@ -3,7 +3,7 @@
 
 #include <yoke/device.h>
 
-/* Writes the maxima of the threads' findings to the group's slot. */
+/* Writes the maxima of the threads' findings to the group's slot. The first group clears the slots that have none. */
 YOKE_INLINE void report_findings(YOKE_LOCAL double *space, const double *findings, YOKE_GLOBAL double *report)
 {
     const int thread = yoke_thread();
@@ -18,6 +18,9 @@ YOKE_INLINE void report_findings(YOKE_LOCAL double *space, const double *finding
         if (thread == 0)
             report[yoke_group() * MPDATA_FINDINGS + finding] = space[0];
     }
+    for (int64_t i = yoke_group_count() * MPDATA_FINDINGS + thread;
+         yoke_group() == 0 && i < MPDATA_SLOTS * MPDATA_FINDINGS; i += MPDATA_SURVEY_THREADS)
+        report[i] = 0;
 }
 
 /* Where a tile of `width` doubles a row holds cell i. Rows on a device follow each other, which spares the division. */
