@@ -1,10 +1,13 @@
 """Stands in for a Yoke program on 4 cores, and reports times from a formula. MOCK names the landscape."""
 
-import json
 import math
 import os
-import random
 import sys
+
+
+def show(answer):
+    """As JSON. Importing that module would take most of a run's time."""
+    print(str(answer).replace("'", '"'))
 
 
 def setting(name, default):
@@ -31,7 +34,7 @@ def seconds(landscape, size):
         return (4 / tile + tile / 4) / 5 if team == 4 else 1 / tile + tile
     if landscape == "noisy":  # all choices are alike
         with open("runs") as runs:
-            return random.Random(len(runs.read())).lognormvariate(0, 0.05)
+            return 1 + 0.08 * math.sin(len(runs.readlines()) ** 2)
     if landscape == "picky" and tile > 1:
         sys.exit(2)
     if landscape == "broken" or (landscape == "stuck" and size == 16 and os.read(os.open("pipe", os.O_RDONLY), 1)):
@@ -46,16 +49,19 @@ elif sys.argv[1] == "--tuning":
     parameters = {"bowl": ["tile_factor", "cores", "team"], "gpu": ["streams", "devices"]}
     parameters["teamed"] = parameters["modelled"] = parameters["bowl"]
     kind = {"name": os.environ.get("KIND", "plain"), "arguments": "--size {size}", "validate": [9]}
-    kind |= {"install": json.loads(os.environ["SIZES"]), "parameters": parameters.get(landscape, ["tile_factor"])}
+    kind |= {
+        "install": [int(size) for size in os.environ["SIZES"].strip("[]").split(",")],
+        "parameters": parameters.get(landscape, ["tile_factor"]),
+    }
     stamp = {"cores": 4, "gpus": 1, "kernels": os.environ.get("KERNELS", "1")}
-    print(json.dumps({"format": 1, "file": "tuning/mock.json", "stamp": stamp, "kinds": [kind]}))
+    show({"format": 1, "file": "tuning/mock.json", "stamp": stamp, "kinds": [kind]})
 else:
     with open("runs", "a") as runs:
         print(setting("YOKE_TILE_FACTOR", 1), file=runs)
     size = int(sys.argv[2])
     names = ("YOKE_TILE_FACTOR", "STARPU_NCPU", "STARPU_NWORKER_PER_CUDA", "YOKE_DEVICES")
-    choice = {name: os.environ.get(name) for name in names} | {"team": int(setting("YOKE_TEAM", default_team()))}
+    choice = {name: os.environ.get(name, "") for name in names} | {"team": int(setting("YOKE_TEAM", default_team()))}
     workers = [{"variant": "cuda" if os.environ.get("YOKE_DEVICES") in ("gpu", "all") else "mic"}]
     times = {"compute_s": seconds(landscape, size), "init_s": setting("START_S", 0)}
     tuning = {"work": size, "predicted_s": 1, "choice": choice}
-    print(json.dumps({"time": times, "workers": workers, "tuning": tuning}))
+    show({"time": times, "workers": workers, "tuning": tuning})

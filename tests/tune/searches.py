@@ -139,7 +139,8 @@ class Tune(harness.Test):
             self.run_program("yoke-tune", option, status=2)
 
     def test_a_program_uses_what_was_stored(self):
-        run = self.run_program("yoke-tune", "saxpy", "--budget=4", "--report=-", report=False, env=self.settings())
+        arguments = ("saxpy", "--size=1e5", "--budget=30", "--report=-")
+        run = self.run_program("yoke-tune", *arguments, report=False, env=self.settings())
         first = json.loads(run.stdout)["sizes"][0]
         tuning = self.run_program(
             "yoke-saxpy", "--size", first["size"], "--explain", "--report=-", report=False, env=self.settings()
