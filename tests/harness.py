@@ -219,6 +219,30 @@ class Test(unittest.TestCase):
                 self.fail(f"value {index} is {got!r}, not {wanted!r} to within {limit:.3g}")
 
 
+class Launches(Test):
+    """Runs the unit tests in `program`, which takes a tile size, on every variant, in teams and on several ranks."""
+
+    program: str
+    variant_tile: int
+    team_tile: int
+    rank_tiles: tuple[int, int]  # for two ranks and for three
+
+    def check(self, tile, **launch):
+        with self.subTest(tile=tile, **launch):
+            self.run_program(TESTS / self.program, tile, report=False, **launch)
+
+    def test_variants(self):
+        for variant in VARIANTS:
+            self.check(self.variant_tile, variant=variant)
+
+    def test_teams(self):
+        self.check(self.team_tile, env={"YOKE_TEAM": "2", "STARPU_NCPU": "2"})
+
+    def test_ranks_and_schedulers(self):
+        self.check(self.rank_tiles[0], ranks=2, scheduler="eager")
+        self.check(self.rank_tiles[1], ranks=3, scheduler="lws", env={"YOKE_RANK_WEIGHTS": "1,4,2"})
+
+
 def _stop(process):
     """Asks before it kills, so that mpirun takes its ranks along."""
     with process:

@@ -11,11 +11,6 @@ struct lu_tiling {
     int64_t order, block, process_rows;
 };
 
-YOKE_INLINE int64_t lu_block_count(struct lu_tiling tiling)
-{
-    return yoke_divide_up(tiling.order, tiling.block);
-}
-
 /* The rows of block k: `block`, or fewer in the last. */
 YOKE_INLINE int64_t lu_block_rows(struct lu_tiling tiling, int64_t k)
 {

@@ -3,24 +3,14 @@
 import harness
 
 
-class Launches(harness.Test):
-    def check(self, tile, **launch):
-        with self.subTest(tile=tile, **launch):
-            self.run_program(harness.TESTS / "laplc" / "methods", tile, report=False, **launch)
-
-    def test_variants(self):
-        for variant in harness.VARIANTS:
-            self.check(60, variant=variant)
+class Launches(harness.Launches):
+    program = "laplc/methods"
+    variant_tile = 60
+    team_tile = 0
+    rank_tiles = (0, 30)
 
     def test_small_tiles(self):
         self.check(9)
-
-    def test_teams(self):
-        self.check(0, env={"YOKE_TEAM": "2", "STARPU_NCPU": "2", "OMP_WAIT_POLICY": "passive"})
-
-    def test_ranks_and_schedulers(self):
-        self.check(0, ranks=2, scheduler="eager")
-        self.check(30, ranks=3, scheduler="lws", env={"YOKE_RANK_WEIGHTS": "1,4,2"})
 
 
 if __name__ == "__main__":

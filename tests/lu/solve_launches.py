@@ -3,21 +3,13 @@
 import harness
 
 
-class Launches(harness.Test):
-    def check(self, block, **launch):
-        with self.subTest(block=block, **launch):
-            self.run_program(harness.TESTS / "lu" / "solve", block, report=False, **launch)
+class Launches(harness.Launches):
+    program = "lu/solve"
+    variant_tile = 72
+    team_tile = 50
+    rank_tiles = (56, 61)
 
-    def test_variants(self):
-        for variant in harness.VARIANTS:
-            self.check(72, variant=variant)
-
-    def test_teams(self):
-        self.check(50, env={"YOKE_TEAM": "2", "STARPU_NCPU": "2", "OMP_WAIT_POLICY": "passive"})
-
-    def test_ranks_and_schedulers(self):
-        self.check(56, ranks=2, scheduler="eager")
-        self.check(61, ranks=3, scheduler="lws", env={"YOKE_RANK_WEIGHTS": "1,4,2"})
+    def test_four_ranks(self):
         self.check(64, ranks=4, scheduler="dmdas")
 
 

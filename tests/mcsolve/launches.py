@@ -3,21 +3,11 @@
 import harness
 
 
-class Launches(harness.Test):
-    def check(self, tile, **launch):
-        with self.subTest(tile=tile, **launch):
-            self.run_program(harness.TESTS / "mcsolve" / "walks", tile, report=False, **launch)
-
-    def test_variants(self):
-        for variant in harness.VARIANTS:
-            self.check(17, variant=variant)
-
-    def test_teams(self):
-        self.check(50, env={"YOKE_TEAM": "2", "STARPU_NCPU": "2", "OMP_WAIT_POLICY": "passive"})
-
-    def test_ranks_and_schedulers(self):
-        self.check(4, ranks=2, scheduler="eager")
-        self.check(7, ranks=3, scheduler="lws", env={"YOKE_RANK_WEIGHTS": "1,4,2"})
+class Launches(harness.Launches):
+    program = "mcsolve/walks"
+    variant_tile = 17
+    team_tile = 50
+    rank_tiles = (4, 7)
 
 
 if __name__ == "__main__":
