@@ -4,6 +4,8 @@
  * program's optimum. The sum is concave in the prices, so nested golden-section searches find it. */
 #include "bound.h"
 
+#include <stdlib.h>
+
 struct problem {
     const struct load *loads;
     int load_count;
@@ -60,11 +62,29 @@ static double best_cost(struct problem *problem, int first, double budget)
     return fmax(left_cost, right_cost);
 }
 
-double area_bound_s(const struct load *loads, int count, const int64_t workers[VARIANT_COUNT])
+static double phase_bound_s(const struct load *loads, int count, const int64_t workers[VARIANT_COUNT])
 {
     struct problem problem = { .loads = loads, .load_count = count, .workers = workers };
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
         if (workers[variant] > 0)
             problem.variants[problem.variant_count++] = variant;
     return problem.variant_count > 0 ? best_cost(&problem, 0, 1) : 0;
+}
+
+static int compare_phases(const void *first, const void *second)
+{
+    const struct load *a = first, *b = second;
+    return (a->phase > b->phase) - (a->phase < b->phase);
+}
+
+double area_bound_s(struct load *loads, int count, const int64_t workers[VARIANT_COUNT])
+{
+    double sum_s = 0;
+    qsort(loads, count, sizeof *loads, compare_phases);
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && loads[end].phase == loads[first].phase)
+            end++;
+        sum_s += phase_bound_s(loads + first, end - first, workers);
+    }
+    return sum_s;
 }

@@ -86,6 +86,7 @@ void job_fail(yoke_runtime *runtime, yoke_status status)
 yoke_status job_wait(yoke_runtime *runtime)
 {
     starpu_task_wait_for_all();
+    runtime->measurement.phase = NULL;
     const struct job *job = &runtime->job;
     return job->status == YOKE_OK ? YOKE_OK : YOKE_FAIL(job->status, "%s", job->failure);
 }

@@ -37,8 +37,17 @@ struct footprint {
     uint32_t key;
     pthread_mutex_t lock; /* of the histories, but for their atomic members */
     struct history of[VARIANT_COUNT];
+    /* Footprints whose tasks have ever been under way together form a tree, whose root stands for their phase. */
+    struct footprint *runs_with;
     struct footprint *next;
 };
+
+static inline struct footprint *model_phase(struct footprint *footprint)
+{
+    while (footprint->runs_with)
+        footprint = footprint->runs_with;
+    return footprint;
+}
 
 struct model {
     yoke_runtime *runtime;

@@ -66,6 +66,7 @@ struct measurement {
     double begin_s, init_before_s;
     double critical_path_s;
     int64_t bytes_transferred;
+    struct footprint *phase; /* that of the tasks since the last wait for all, or NULL before the first */
 };
 
 struct yoke_runtime {

@@ -157,12 +157,22 @@ static void confine(struct starpu_task *starpu_task, const struct model *model, 
         starpu_task->where = (int32_t)(wanted & able);
 }
 
+static void join_phase(struct measurement *measurement, struct footprint *footprint)
+{
+    struct footprint *own = model_phase(footprint);
+    if (!measurement->phase)
+        measurement->phase = own;
+    else if (measurement->phase != own)
+        own->runs_with = measurement->phase;
+}
+
 static yoke_status hand_over(struct task *task, const yoke_call *call)
 {
     struct model *model = task->model;
     yoke_runtime *runtime = model->runtime;
     const bool on_devices = model_runs_on(model, VARIANT_CUDA) || model_runs_on(model, VARIANT_OPENCL);
     job_advance(runtime, task->work);
+    join_phase(&runtime->measurement, task->footprint);
     if (!on_devices && !model_runs_on(model, VARIANT_CPU) && !model_runs_on(model, VARIANT_MIC)) {
         task_run_here(task);
         free(task);

@@ -13,6 +13,7 @@
 struct record {
     char codelet[YOKE_NAME_BYTES];
     uint32_t footprint;
+    uintptr_t phase;                /* 0 on several ranks, which may be in different phases at one time */
     struct tally of[VARIANT_COUNT]; /* `fastest` is INFINITY for a variant that cannot run it there */
 };
 
@@ -23,17 +24,20 @@ void yoke_measure_begin(yoke_runtime *runtime)
         runtime->workers.all[i].work = runtime->workers.all[i].busy_s = 0;
     }
     for (struct model *model = runtime->models; model; model = model->next)
-        for (struct footprint *footprint = model->footprints; footprint; footprint = footprint->next)
+        for (struct footprint *footprint = model->footprints; footprint; footprint = footprint->next) {
+            footprint->runs_with = NULL;
             for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
                 footprint->of[variant].tally = (struct tally){ 0 };
+        }
     ranks_min(0); /* a barrier */
     runtime->measurement = (struct measurement){ .begin_s = yoke_now_s(), .init_before_s = runtime->init_s };
 }
 
-static bool make_record(const struct model *model, const struct footprint *footprint, struct record *record)
+static bool make_record(const struct model *model, struct footprint *footprint, struct record *record)
 {
     int64_t tasks = 0;
-    *record = (struct record){ .footprint = footprint->key };
+    *record = (struct record){ .footprint = footprint->key,
+                               .phase = model->runtime->rank_count == 1 ? (uintptr_t)model_phase(footprint) : 0 };
     snprintf(record->codelet, sizeof record->codelet, "%s", model->codelet->name);
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
         tasks += footprint->of[variant].tally.tasks;
@@ -54,7 +58,7 @@ static struct record *gather_records(const yoke_runtime *runtime, int *total)
     struct record *own = calloc(count + 1, sizeof *own);
     count = 0;
     for (const struct model *model = runtime->models; own && model; model = model->next)
-        for (const struct footprint *footprint = model->footprints; footprint; footprint = footprint->next)
+        for (struct footprint *footprint = model->footprints; footprint; footprint = footprint->next)
             count += make_record(model, footprint, &own[count]);
     struct record *all = ranks_min(own != NULL) && own ? ranks_gather(own, count, sizeof *own, false, total) : NULL;
     free(own);
@@ -103,7 +107,7 @@ static int list_loads(const struct record *records, int count, const int64_t *wo
             const bool unknown = isinf(fastest[variant]) && workers[variant] > 0 && !variant_is_device(variant);
             loads[load_count].time_s[variant] = work * (unknown ? overall : fastest[variant]);
         }
-        load_count++;
+        loads[load_count++].phase = records[first].phase;
     }
     return load_count;
 }
