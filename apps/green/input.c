@@ -23,13 +23,11 @@ static yoke_status allocate(struct green_state *state, bool matrix, int64_t sour
     YOKE_TRY(yoke_check_memory(bytes, state->available_bytes, "the pairs and their values", "split the job"));
 
     state->job = (struct green_job){ matrix, sources, observers, (int64_t)pairs, 1 };
-    state->sources = malloc((size_t)sources * sizeof *state->sources);
-    state->observers = malloc((size_t)observers * sizeof *state->observers);
+    state->sources = yoke_bulk_allocate((size_t)sources * sizeof *state->sources);
+    state->observers = yoke_bulk_allocate((size_t)observers * sizeof *state->observers);
     state->values = yoke_bulk_allocate((size_t)pairs * sizeof *state->values);
-    yoke_prefer_huge_pages(state->values, (size_t)pairs * sizeof *state->values);
     if (!state->sources || !state->observers || !state->values)
         return YOKE_FAIL(YOKE_FAILED, "not enough memory for %.0f pairs", pairs);
-    yoke_prefer_huge_pages(state->values, (size_t)pairs * sizeof *state->values);
     YOKE_TRY(allocate_groups(state));
     *state->groups = (struct green_group){ green_options.problem, 0, state->job.pair_count };
     return YOKE_OK;

@@ -138,8 +138,8 @@ static void release(yoke_case *run)
 {
     struct green_state *state = run->state;
     free(state->groups);
-    free(state->sources);
-    free(state->observers);
+    yoke_bulk_free(state->sources);
+    yoke_bulk_free(state->observers);
     yoke_bulk_free(state->values);
     free(state->places);
 }

@@ -108,7 +108,7 @@ static struct green_estimate estimate_part(const struct run *run, int64_t part)
 {
     enum { SAMPLES = 61, LANES = 8 };
     const int64_t first = part_begin(run, part), count = part_begin(run, part + 1) - first;
-    struct green_estimate estimate = { .work = (double)count };
+    struct green_estimate estimate = { .pairs = 1, .work = (double)count }; /* as if all were one pair */
     int64_t pairs[GREEN_CLASSES];
 
     green_count_pairs(&run->plan, run->points, pairs);
@@ -123,6 +123,17 @@ static struct green_estimate estimate_part(const struct run *run, int64_t part)
             }
     }
     return estimate;
+}
+
+static void estimate_tasks(const struct run *run)
+{
+    yoke_array *values = run->arrays[GREEN_VALUES];
+
+    for (yoke_tile tile = { values, 0 }; tile.index < yoke_tile_count(values); tile.index++)
+        run->estimates[tile.index] = run->parts > 1
+                                         ? estimate_part(run, tile.index)
+                                         : green_estimate_tile(&run->plan, run->points, yoke_tile_shape(tile));
+    green_pool_estimates(run->estimates, yoke_tile_count(values));
 }
 
 /* Each part of the modes has a row of its own for the values of a list. */
@@ -164,11 +175,8 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
         (run->parts > 1 && !(run->totals = yoke_allocate(runtime, points.columns, sizeof *run->totals))))
         return YOKE_FAILED;
     green_list_modes(&run->plan, run->survey.longest, run->modes);
-    for (int64_t i = 0; yoke_rank(runtime) == 0 && i < tasks; i++)
-        run->estimates[i] =
-            run->parts > 1
-                ? estimate_part(run, i)
-                : green_estimate_tile(&run->plan, points, yoke_tile_shape((yoke_tile){ arrays[GREEN_VALUES], i }));
+    if (yoke_rank(runtime) == 0)
+        estimate_tasks(run);
 
     YOKE_TRY(yoke_array_share(runtime, run->plan.rules, GREEN_CLASSES, sizeof *run->plan.rules, &arrays[GREEN_RULES]));
     return yoke_array_share(runtime, run->modes, run->survey.longest.modes, sizeof *run->modes, &arrays[GREEN_MODES]);
@@ -188,7 +196,7 @@ static void submit_task(yoke_runtime *runtime, const struct run *run, int64_t in
     args.by_terms = run->parts > 1;
     args.first_mode = part_begin(run, part);
     args.end_mode = part_begin(run, part + 1);
-    args.work = estimate.work;
+    args.work = estimate.pairs * estimate.work;
     args.ewald_quarters = (int32_t)fmin(4 * estimate.ewald_work / estimate.work, 3);
     yoke_submit(runtime, &(yoke_call){ .codelet = &sum,
                                        .args = &args,
@@ -207,6 +215,21 @@ static void add_values(void *into, const void *from, int64_t count)
     yoke_add_doubles(into, from, 2 * count);
 }
 
+static bool are_coprime(int64_t a, int64_t b)
+{
+    return b == 0 ? a == 1 : are_coprime(b, a % b);
+}
+
+/* Steps of this size visit all of `count` places in a ring, and any few in a row are spread evenly over it. */
+static int64_t scattering_step(int64_t count)
+{
+    const double golden_section = 0.381966;
+    int64_t step = llround(golden_section * (double)count);
+    while (!are_coprime(count, step))
+        step++;
+    return step;
+}
+
 static yoke_status submit(yoke_runtime *runtime, void *context)
 {
     struct run *run = context;
@@ -215,7 +238,10 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
     yoke_broadcast(runtime, run->estimates, tasks * sizeof *run->estimates);
     yoke_scatter(run->arrays[GREEN_SOURCES]);
     yoke_scatter(run->arrays[GREEN_OBSERVERS]);
-    for (int64_t index = 0; index < tasks; index++)
+    /* Tiles of near pairs come in runs, and slow workers are slowest at them. dmda weighs one task at a time, so it
+     * leaves those to the fast workers only if it meets both sorts in turn. */
+    const int64_t step = scattering_step(tasks);
+    for (int64_t done = 0, index = 0; done < tasks; done++, index = (index + step) % tasks)
         submit_task(runtime, run, index);
     if (run->parts == 1) {
         yoke_gather(run->arrays[GREEN_VALUES]);

@@ -44,11 +44,16 @@ void green_count_pairs(const struct green_plan *plan, struct green_points points
 yoke_status green_find_longest(const struct green_plan *plan, struct green_points points, struct green_rule *longest);
 
 struct green_estimate {
-    double work, ewald_work;
+    double pairs;
+    double work, ewald_work; /* of one pair, on average */
+    double variance;         /* that sampling gives `work` */
 };
 
 /* The work of a tile of the values, or of all, from a sample of the pairs. */
 struct green_estimate green_estimate_tile(const struct green_plan *plan, struct green_points points, yoke_shape tile);
 double green_estimate_work(const struct green_plan *plan, struct green_points points);
+
+/* Draws the estimates of tiles towards their mean, by the share of their spread that sampling explains. */
+void green_pool_estimates(struct green_estimate *estimates, int64_t count);
 
 #endif

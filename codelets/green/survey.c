@@ -98,8 +98,9 @@ yoke_status green_find_longest(const struct green_plan *plan, struct green_point
 struct green_estimate green_estimate_tile(const struct green_plan *plan, struct green_points points, yoke_shape tile)
 {
     const int64_t pairs = tile.rows * tile.columns, samples = yoke_min(pairs, SAMPLES);
-    const double weight = (double)pairs / (double)samples;
-    struct green_estimate estimate = { 0 };
+    const double weight = 1 / (double)samples;
+    struct green_estimate estimate = { .pairs = (double)pairs };
+    double square = 0;
 
     for (int64_t i = 0; i < samples; i++) {
         const int64_t at = samples == pairs ? i : (int64_t)((uint32_t)(i * 0x9E3779B9) * 0x1p-32 * (double)pairs);
@@ -107,11 +108,35 @@ struct green_estimate green_estimate_tile(const struct green_plan *plan, struct 
             rule_at(plan, points, tile.first_row + at / tile.columns, tile.first_column + at % tile.columns);
         estimate.work += weight * rule->work;
         estimate.ewald_work += rule->method == GREEN_EWALD ? weight * rule->work : 0;
+        square += weight * rule->work * rule->work;
     }
+    estimate.variance = fmax(0, square - estimate.work * estimate.work) * (weight - 1 / estimate.pairs);
     return estimate;
 }
 
 double green_estimate_work(const struct green_plan *plan, struct green_points points)
 {
-    return green_estimate_tile(plan, points, (yoke_shape){ .rows = points.rows, .columns = points.columns }).work;
+    const yoke_shape all = { .rows = points.rows, .columns = points.columns };
+    const struct green_estimate estimate = green_estimate_tile(plan, points, all);
+    return estimate.pairs * estimate.work;
+}
+
+/* Where near and far pairs are well mixed, all tiles cost the same, and their samples differ by chance alone. */
+void green_pool_estimates(struct green_estimate *estimates, int64_t count)
+{
+    struct green_estimate mean = { 0 };
+    double spread = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        mean.work += estimates[i].work / (double)count;
+        mean.ewald_work += estimates[i].ewald_work / (double)count;
+        mean.variance += estimates[i].variance / (double)count;
+    }
+    for (int64_t i = 0; i < count; i++)
+        spread += pow(estimates[i].work - mean.work, 2) / (double)count;
+    const double chance = spread > mean.variance ? mean.variance / spread : 1;
+    for (int64_t i = 0; i < count; i++) {
+        estimates[i].work += chance * (mean.work - estimates[i].work);
+        estimates[i].ewald_work += chance * (mean.ewald_work - estimates[i].ewald_work);
+    }
 }
