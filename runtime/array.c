@@ -1,4 +1,5 @@
 #include "array.h"
+#include "devices.h"
 #include "pool.h"
 #include "ranks.h"
 #include "simulation.h"
@@ -137,13 +138,17 @@ struct tile *array_tile(yoke_tile tile)
     const int64_t offset =
         (shape.first_row - origin.first_row) * shape.stride + shape.first_column - origin.first_column;
     const bool has_memory = array_has_memory(tile);
-    const int home_node = has_memory ? STARPU_MAIN_RAM : -1;
     const uintptr_t address = has_memory ? (uintptr_t)layout->memory + offset * layout->element_bytes : 0;
-    if (SIMULATED)
-        simulation_register_tile(&state->handle, home_node, address, shape, layout->element_bytes);
-    else
-        starpu_matrix_data_register(&state->handle, home_node, address, shape.stride, shape.columns, shape.rows,
-                                    layout->element_bytes);
+    struct starpu_matrix_interface matrix = { .id = STARPU_MATRIX_INTERFACE_ID,
+                                              .ptr = address,
+                                              .dev_handle = address,
+                                              .nx = shape.columns,
+                                              .ny = shape.rows,
+                                              .ld = shape.stride,
+                                              .elemsize = layout->element_bytes,
+                                              .allocsize = shape.rows * shape.columns * layout->element_bytes };
+    starpu_data_register(&state->handle, has_memory ? STARPU_MAIN_RAM : -1, &matrix,
+                         SIMULATED ? simulation_tile_interface() : devices_tile_interface());
     if (array->runtime->settings.trace_directory) { /* pj_dump cannot read a message whose data has no name */
         starpu_data_set_name(state->handle, "tile");
         starpu_data_set_coordinates(state->handle, 2, (int)(tile.index % array->tiles_across),

@@ -3,6 +3,7 @@
 #define RUNTIME_BACKEND_H
 
 #include "environment.h"
+#include "placement.h"
 #include "variant.h"
 
 struct launch {
@@ -21,6 +22,9 @@ struct backend {
     yoke_status (*load)(const yoke_program *program, void **module);
     void (*unload)(void *module);
     yoke_status (*launch)(void *module, struct launch *launch);
+    /* Optional: as a worker starts and ends. */
+    void (*open)(const struct placement *placement);
+    void (*close)(void);
 };
 
 extern const struct backend cuda_backend, opencl_backend;

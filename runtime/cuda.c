@@ -1,6 +1,7 @@
 /* The CUDA back end. Kernels are found by name in an image, which before CUDA 12.8 only the driver's own interface
  * can do. The driver is opened at run time, since programs must also start on machines that have none. */
 #include "backend.h"
+#include "staging.h"
 
 #include <cuda.h>
 #include <starpu.h>
@@ -71,4 +72,4 @@ static yoke_status launch(void *module, struct launch *launch)
                  "launch", launch->kernel);
 }
 
-const struct backend cuda_backend = { count_devices, name_device, load, unload, launch };
+const struct backend cuda_backend = { count_devices, name_device, load, unload, launch, staging_open, staging_close };

@@ -3,6 +3,7 @@
 #include "backend.h"
 #include "devices.h"
 #include "simulation.h"
+#include "staging.h"
 #include "task.h"
 
 #include <stdlib.h>
@@ -30,6 +31,15 @@ int devices_count(const struct environment *environment, enum variant variant)
     return backends[variant] ? backends[variant]->count_devices(environment) : 0;
 }
 
+struct starpu_data_interface_ops *devices_tile_interface(void)
+{
+#ifdef HAVE_CUDA
+    return staging_tile_interface();
+#else
+    return &starpu_interface_matrix_ops;
+#endif
+}
+
 static struct worker *own_worker(const yoke_runtime *runtime)
 {
     return &runtime->workers.all[starpu_worker_get_id()];
@@ -42,19 +52,22 @@ static void on_each_device(const yoke_runtime *runtime, void (*action)(void *), 
 }
 
 /* A rank's devices of one variant share their models, which take the name of the first. */
-static void name_here(void *argument)
+static void open_here(void *argument)
 {
     yoke_runtime *runtime = argument;
     const struct worker *worker = own_worker(runtime);
+    const struct backend *backend = backends[worker->variant];
     if (worker == runtime->workers.all || worker[-1].variant != worker->variant)
-        backends[worker->variant]->name_device(runtime->workers.hardware[worker->variant]);
+        backend->name_device(runtime->workers.hardware[worker->variant]);
+    if (backend->open)
+        backend->open(&runtime->placement);
 }
 
-void devices_name(yoke_runtime *runtime)
+void devices_open(yoke_runtime *runtime)
 {
     if (SIMULATED)
         simulation_name_gpu(runtime->workers.hardware[VARIANT_CUDA]);
-    on_each_device(runtime, name_here, runtime);
+    on_each_device(runtime, open_here, runtime);
 }
 
 static struct module *find_module(const struct worker *worker, const yoke_program *program)
@@ -106,7 +119,7 @@ void devices_load(yoke_runtime *runtime, const yoke_program *program)
     runtime->init_s += yoke_now_s() - begin_s;
 }
 
-static void unload_here(void *runtime)
+static void close_here(void *runtime)
 {
     struct worker *worker = own_worker(runtime);
     while (worker->modules) {
@@ -115,11 +128,13 @@ static void unload_here(void *runtime)
         backends[worker->variant]->unload(module->loaded);
         free(module);
     }
+    if (backends[worker->variant]->close)
+        backends[worker->variant]->close();
 }
 
-void devices_unload(yoke_runtime *runtime)
+void devices_close(yoke_runtime *runtime)
 {
-    on_each_device(runtime, unload_here, runtime);
+    on_each_device(runtime, close_here, runtime);
 }
 
 static void add_parameter(struct launch *launch, const void *value, size_t bytes)

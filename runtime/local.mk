@@ -30,7 +30,7 @@ runtime_libruntime_la_SOURCES += runtime/blas/library.h runtime/blas/openblas.c 
 kernel_sources += runtime/blas/double_kernels.c runtime/blas/single_kernels.c runtime/blas/kernels.h \
     runtime/blas/move_kernels.h runtime/blas/multiply_kernel.h runtime/blas/solve_kernels.h
 other_device_programs += runtime/blas/move.program.c
-runtime_libruntime_la_SOURCES += runtime/simulation.h
+runtime_libruntime_la_SOURCES += runtime/simulation.h runtime/staging.h
 if HAVE_MPI
 runtime_libruntime_la_SOURCES += runtime/ranks_tiles.c runtime/ranks_tiles.h
 if SIMULATION
@@ -43,7 +43,7 @@ else
 runtime_libruntime_la_SOURCES += runtime/ranks_single.c
 endif
 if HAVE_CUDA
-runtime_libruntime_la_SOURCES += runtime/cuda.c runtime/blas/cublas.c runtime/blas/split_device.h
+runtime_libruntime_la_SOURCES += runtime/cuda.c runtime/staging.c runtime/blas/cublas.c runtime/blas/split_device.h
 other_device_programs += runtime/blas/split.program.c
 nodist_runtime_libruntime_la_SOURCES += runtime/blas/move.program.c runtime/blas/split.program.c
 endif

@@ -70,12 +70,20 @@ static double nearest_pace(const struct model *model, uint32_t key, enum variant
     return pace;
 }
 
+/* A device may be a thousand times a core at one kernel and no faster at the next, so its pace says little about a
+ * core's, and a core that is taken for too fast holds up a whole job with one task. */
+static bool speaks_for(enum variant measured, enum variant variant)
+{
+    return measured != variant && (variant_is_device(variant) || !variant_is_device(measured));
+}
+
 static double guess_pace(const struct model *model, const struct footprint *footprint, enum variant variant)
 {
     const double rate = model_nominal_rate(model->runtime, variant);
     double pace = nearest_pace(model, footprint->key, variant, true);
     for (enum variant other = 0; pace == 0 && other < VARIANT_COUNT; other++)
-        pace = footprint->of[other].pace * model_nominal_rate(model->runtime, other) / rate;
+        if (speaks_for(other, variant))
+            pace = footprint->of[other].pace * model_nominal_rate(model->runtime, other) / rate;
     if (pace == 0)
         pace = nearest_pace(model, footprint->key, variant, false);
     return pace > 0 ? pace : 1 / rate;
@@ -87,7 +95,7 @@ static double plausible_pace(const struct model *model, const struct footprint *
     const double doubt = 16;
     double pace = INFINITY;
     for (enum variant other = 0; other < VARIANT_COUNT; other++)
-        if (other != variant && footprint->of[other].pace > 0)
+        if (speaks_for(other, variant) && footprint->of[other].pace > 0)
             pace = fmin(pace, doubt * footprint->of[other].pace * model_nominal_rate(model->runtime, other));
     return pace / model_nominal_rate(model->runtime, variant);
 }

@@ -115,4 +115,4 @@ static yoke_status launch(void *module, struct launch *launch)
     return check(result, "launch", launch->kernel);
 }
 
-const struct backend opencl_backend = { count_devices, name_device, load, unload, launch };
+const struct backend opencl_backend = { count_devices, name_device, load, unload, launch, NULL, NULL };

@@ -100,6 +100,7 @@ static void divide_node(hwloc_topology_t topology, const cpu_set_t *bindings, in
     hwloc_bitmap_zero(set);
     for (int slot = 0; slot < placement->slots; slot++)
         hwloc_bitmap_set(set, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, placement->processors[slot])->os_index);
+    hwloc_cpuset_to_glibc_sched_affinity(topology, set, &placement->cores, sizeof placement->cores);
     time_model_find_levels(topology, set, &placement->levels);
     hwloc_bitmap_free(set);
 }

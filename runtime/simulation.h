@@ -35,8 +35,7 @@ void simulation_name_gpu(char name[YOKE_NAME_BYTES]);
 /* Once StarPU has started: all that it allocates is one block of zeros. */
 yoke_status simulation_fold_memory(void);
 
-void simulation_register_tile(starpu_data_handle_t *handle, int home_node, uintptr_t address, yoke_shape shape,
-                              size_t element_bytes);
+struct starpu_data_interface_ops *simulation_tile_interface(void);
 
 /* simulation/tasks.c */
 

@@ -64,7 +64,7 @@ static yoke_machine built_in(const yoke_runtime *runtime)
                     .speedup = model_nominal_rate(runtime, VARIANT_CUDA) / core_rate,
                     .core_s = 20e-6,
                     .gpu_s = 1e-3,
-                    .byte_s = 1 / 12e9,
+                    .byte_s = 1 / 35e9,
                     .start_s = 0.3 },
     };
     for (int level = 0; level < machine.numa.levels; level++)

@@ -107,6 +107,8 @@ static yoke_status start_starpu(yoke_runtime *runtime, struct devices devices)
     environment_override("STARPU_PERF_MODEL_HOMOGENEOUS_CPU", "0");
     /* That scheduler would keep its statistics in the staging directory. */
     environment_default("STARPU_HETEROPRIO_DATA_FILE", "/dev/null");
+    /* Pinning a tile takes longer than staging it several times, and most tiles on the host never see a device. */
+    environment_default("STARPU_DISABLE_PINNING", "1");
     trace_arm(runtime);
 
     struct starpu_conf conf;
@@ -165,7 +167,7 @@ static yoke_status list_workers(yoke_runtime *runtime)
     workers->first_cpu = count - cpus;
     for (enum variant variant = VARIANT_CPU; variant <= VARIANT_MIC; variant++)
         memcpy(workers->hardware[variant], runtime->placement.processor_name, YOKE_NAME_BYTES);
-    devices_name(runtime);
+    devices_open(runtime);
     return YOKE_OK;
 }
 
@@ -245,6 +247,7 @@ static yoke_status start(yoke_runtime *runtime, struct devices devices)
         workers->largest_team = -ranks_min(-workers->team_size);
         workers->least_gpu_bytes = least_gpu_bytes(workers);
     } else if (running) {
+        devices_close(runtime);
         starpu_shutdown();
     }
     environment_restore();
@@ -285,7 +288,7 @@ void workers_stop(yoke_runtime *runtime)
     trace_arm(runtime);
     starpu_resume();
     blas_close(runtime);
-    devices_unload(runtime);
+    devices_close(runtime);
     ranks_stop_transfers();
     starpu_shutdown();
     environment_restore();

@@ -54,16 +54,7 @@ yoke_status simulation_fold_memory(void)
     return YOKE_OK;
 }
 
-void simulation_register_tile(starpu_data_handle_t *handle, int home_node, uintptr_t address, yoke_shape shape,
-                              size_t element_bytes)
+struct starpu_data_interface_ops *simulation_tile_interface(void)
 {
-    struct starpu_matrix_interface matrix = { .id = STARPU_MATRIX_INTERFACE_ID,
-                                              .ptr = address,
-                                              .dev_handle = address,
-                                              .nx = shape.columns,
-                                              .ny = shape.rows,
-                                              .ld = shape.stride,
-                                              .elemsize = element_bytes,
-                                              .allocsize = shape.rows * shape.columns * element_bytes };
-    starpu_data_register(handle, home_node, &matrix, &tile_interface);
+    return &tile_interface;
 }
