@@ -15,12 +15,16 @@ int64_t yoke_tile_size(const yoke_runtime *runtime, int64_t items, double work_p
     /* The size follows from nominal rates and not from the models, so that a run can be repeated bit for bit. */
     const int64_t *workers = runtime->workers.of_variant_everywhere;
     const double core_rate = model_nominal_rate(runtime, VARIANT_MIC) * runtime->workers.largest_team;
-    const bool on_gpu =
-        !runtime->job.host_only &&
-        (workers[VARIANT_CUDA] > 0 || (workers[VARIANT_OPENCL] > 0 && !runtime->environment.opencl_on_cpus));
-    const double fastest_rate = on_gpu ? model_nominal_rate(runtime, VARIANT_CUDA) : core_rate;
     const int64_t devices = workers[VARIANT_CUDA] + workers[VARIANT_OPENCL];
-    const int64_t fastest_workers = on_gpu ? devices : devices + workers[VARIANT_CPU] + workers[VARIANT_MIC];
+    const int64_t hosts = workers[VARIANT_CPU] + workers[VARIANT_MIC];
+    const struct job *job = &runtime->job;
+    const bool has_gpu =
+        workers[VARIANT_CUDA] > 0 || (workers[VARIANT_OPENCL] > 0 && !runtime->environment.opencl_on_cpus);
+    const double bus_rate = job->bytes > 0 ? job->work / (job->bytes * runtime->machine.hybrid.byte_s) : INFINITY;
+    const bool bus_beats_cores = (double)devices * bus_rate > (double)hosts * core_rate;
+    const bool on_gpu = has_gpu && !job->host_only && bus_beats_cores;
+    const double fastest_rate = on_gpu ? fmin(model_nominal_rate(runtime, VARIANT_CUDA), bus_rate) : core_rate;
+    const int64_t fastest_workers = on_gpu ? devices : devices + hosts;
 
     /* A task takes 2 ms on a core or 0.5 ms on a GPU. In a short job it takes less, so that each worker has 16 to even
      * out, but never so little that the cost of a task shows. */
@@ -97,6 +101,7 @@ static void begin_job(yoke_runtime *runtime, const yoke_job *job)
 {
     runtime->job = (struct job){ .host_only = job->host_only,
                                  .work = job->work,
+                                 .bytes = job->bytes,
                                  .last_progress_s = yoke_now_s(),
                                  .failure_lock = PTHREAD_MUTEX_INITIALIZER };
     for (struct model *model = runtime->models; model; model = model->next)

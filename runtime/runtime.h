@@ -53,7 +53,7 @@ struct yoke_pool {
 
 struct job {
     bool host_only;
-    double work, submitted_work, reported_work, last_progress_s;
+    double work, bytes, submitted_work, reported_work, last_progress_s;
     yoke_pool *pool, own_pool; /* where its arrays and memory go; the one that ends with it */
     int submissions_until_check;
     /* The first failure on this rank. */

@@ -1,7 +1,7 @@
 /* A device can only copy from and to pinned memory. CUDA passes any other through a pinned buffer, with one thread and
  * while the worker waits; pinning the caller's memory would take as long as that. Here a tile is cut into pieces, which
- * are dealt to a few lanes. A lane is a stream and a pinned buffer. While a team of threads fills or empties one buffer,
- * the bus serves the others, and the worker goes on launching kernels. */
+ * are dealt to a few lanes. A lane is a stream and a pinned buffer. While a team of threads fills or empties one
+ * buffer, the bus serves the others, and the worker goes on launching kernels. */
 #include "staging.h"
 
 #include <yoke/shape.h>
@@ -12,8 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LANES = 4, SHARE_BYTES = 128 << 10, LEAST_BYTES = 512 << 10 };
-static int MOST_THREADS = 8, PIECE_BYTES = 8 << 20; // TEMP
+enum { LANES = 4, MOST_THREADS = 8, PIECE_BYTES = 8 << 20, SHARE_BYTES = 128 << 10, LEAST_BYTES = 512 << 10 };
 
 struct lane {
     cudaStream_t stream;
@@ -175,9 +174,6 @@ void staging_open(const struct placement *placement)
     struct stage *stage = own_stage();
     if (stage->open)
         return;
-    if (getenv("X_THREADS")) MOST_THREADS = atoi(getenv("X_THREADS")); // TEMP
-    if (getenv("X_PIECE")) PIECE_BYTES = atoi(getenv("X_PIECE")) << 20; // TEMP
-    if (!MOST_THREADS) return; // TEMP
     pthread_mutex_lock(&lock);
     cpu_set_t own; /* the copying threads leave this worker its core */
     CPU_ZERO(&own);

@@ -7,6 +7,7 @@ the build lacks is skipped, and a file in which everything was skipped exits wit
 import array
 import ast
 import csv
+import ctypes
 import dataclasses
 import functools
 import json
@@ -57,6 +58,13 @@ def _built_with():
     raise FileNotFoundError(f"no program in {BIN} runs; build one first")
 
 
+def _cuda_starts():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
 @functools.cache
 def features():
     """The names of what both the build and this machine have: variants, "mpi", "gdal" and "netcdf"."""
@@ -67,7 +75,7 @@ def features():
         "avx2": {"avx2", "fma"} <= flags,
         "mic": {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags,
         "opencl": "opencl" in built and any(Path("/etc/OpenCL/vendors").glob("*.icd")),
-        "cuda": "cuda" in built and Path("/dev/nvidiactl").exists(),
+        "cuda": "cuda" in built and _cuda_starts(),
         "mpi": "mpi" in built and shutil.which("mpirun"),
         "gdal": "gdal" in built,
         "netcdf": "netcdf" in built,

@@ -28,7 +28,7 @@ typedef struct {
      * tiles stay on the devices in between; see yoke_fetch(). No device starts while there is such a pool, so `work`
      * should count the jobs to come. */
     yoke_pool **keep;
-    /* Optional, for deciding whether devices are worth starting. */
+    /* Optional, and the same on every rank: for deciding whether devices are worth starting, and what tiles suit. */
     double bytes; /* of its input and output, which a GPU would have to copy */
     double speed; /* of a core on this work, as a multiple of the nominal 16e9 operations a second with AVX-512 */
 } yoke_job;
