@@ -16,12 +16,19 @@ SPECIALIZED quad source_quad(const void *data, bool wide, int64_t index)
                 : __builtin_convertvector(*(const floats *)((const float *)data + index), quad);
 }
 
-SPECIALIZED void transpose_four(yoke_view from, bool wide, yoke_view to, int64_t row, int64_t column)
+/* A transposition, as `from` and `to` are stored: to(i, j) = from(j, i). */
+struct crossing {
+    const char *from;
+    real *to;
+    int64_t from_stride, to_stride;
+};
+
+SPECIALIZED void transpose_four(struct crossing x, bool wide, int64_t row, int64_t column)
 {
     quad in[4], pairs[4];
     YOKE_UNROLL_FULLY
     for (int64_t i = 0; i < 4; i++)
-        in[i] = source_quad(from.data, wide, (column + i) * from.stride + row);
+        in[i] = source_quad(x.from, wide, (column + i) * x.from_stride + row);
     YOKE_UNROLL_FULLY
     for (int64_t i = 0; i < 4; i++) {
         const quad even = in[i / 2 * 2], odd = in[i / 2 * 2 + 1];
@@ -31,24 +38,42 @@ SPECIALIZED void transpose_four(yoke_view from, bool wide, yoke_view to, int64_t
     for (int64_t i = 0; i < 4; i++) {
         const quad left = pairs[i % 2], right = pairs[i % 2 + 2];
         const int64_t half = i / 2 * 2;
-        *(quad *)((real *)to.data + (row + i) * to.stride + column) =
+        *(quad *)(x.to + (row + i) * x.to_stride + column) =
             (quad){ left[half], left[half + 1], right[half], right[half + 1] };
     }
 }
 
-/* Goes in squares, so that the cache lines of both sides are used up while they are at hand. */
+enum { SQUARE = 8, SQUARES_AHEAD = 2 };
+
+/* Too many lines are in use at once for the processor to foresee, so it prefetches those of a later square. */
+SPECIALIZED void transpose_square(struct crossing x, bool wide, yoke_depth corner, yoke_depth later)
+{
+    const int64_t bytes = wide ? sizeof(double) : sizeof(float);
+    YOKE_UNROLL_FULLY
+    for (int64_t i = 0; i < SQUARE; i++) {
+        __builtin_prefetch(x.from + ((later.columns + i) * x.from_stride + later.rows) * bytes, 0, 2);
+        __builtin_prefetch(x.to + (later.rows + i) * x.to_stride + later.columns, 1, 2);
+    }
+    YOKE_UNROLL_FULLY
+    for (int64_t i = 0; i < 4; i++)
+        transpose_four(x, wide, corner.rows + i / 2 * 4, corner.columns + i % 2 * 4);
+}
+
+/* Goes in strips of squares across the shorter side, whose lines are thus used up while they are at hand. */
 SPECIALIZED void copy_across(yoke_view from, bool wide, yoke_view to)
 {
-    enum { SQUARE = 32 };
-    const int64_t rows = to.rows / 4 * 4, columns = to.columns / 4 * 4;
-    for (int64_t top = 0; top < rows; top += SQUARE)
-        for (int64_t left = 0; left < columns; left += SQUARE)
-            for (int64_t row = top; row < yoke_min(top + SQUARE, rows); row += 4)
-                for (int64_t column = left; column < yoke_min(left + SQUARE, columns); column += 4)
-                    transpose_four(from, wide, to, row, column);
+    const struct crossing x = { from.data, to.data, from.stride, to.stride };
+    const int64_t rows = to.rows / SQUARE * SQUARE, columns = to.columns / SQUARE * SQUARE;
+    const bool down = rows > columns;
+    const yoke_depth ahead = { down ? SQUARES_AHEAD * SQUARE : 0, down ? 0 : SQUARES_AHEAD * SQUARE };
+    for (int64_t along = 0; along < yoke_max(rows, columns); along += SQUARE)
+        for (int64_t across = 0; across < yoke_min(rows, columns); across += SQUARE) {
+            const yoke_depth corner = { down ? along : across, down ? across : along };
+            transpose_square(x, wide, corner, (yoke_depth){ corner.rows + ahead.rows, corner.columns + ahead.columns });
+        }
     for (int64_t row = 0; row < to.rows; row++)
         for (int64_t column = row < rows ? columns : 0; column < to.columns; column++)
-            *at(to, row, column) = source(from.data, wide, column * from.stride + row);
+            x.to[row * to.stride + column] = source(from.data, wide, column * from.stride + row);
 }
 
 SPECIALIZED void copy_from(yoke_view from, bool wide, yoke_view to)
