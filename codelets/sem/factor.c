@@ -51,6 +51,7 @@ static yoke_status check_column(const yoke_sem_data *data, int64_t column)
 /* One pass, about the first row so that a large mean cancels nothing. Only an odd sum leads to a look at its column. */
 static yoke_status survey(const yoke_sem_data *data, yoke_sem_factor *factor)
 {
+    static sem_offset_adder *const add_offsets[YOKE_ISA_COUNT] = YOKE_HOST_KERNELS(sem_add_offsets);
     const int64_t n = factor->sizes.variables;
     if (!data->values)
         return YOKE_FAIL(YOKE_INVALID, "the data have no values");
@@ -59,12 +60,7 @@ static yoke_status survey(const yoke_sem_data *data, yoke_sem_factor *factor)
     if (!sums)
         return YOKE_FAIL(YOKE_FAILED, "out of memory for the variables' means");
     double *squares = sums + n;
-    for (int64_t r = 0, count = yoke_bulk_count(data->rows); r < count; r++)
-        for (int64_t c = 0; c < n; c++) {
-            const double offset = data->values[r * n + c] - origin[c];
-            sums[c] += offset;
-            squares[c] += offset * offset;
-        }
+    add_offsets[factor->isa](data->values, yoke_bulk_count(data->rows), n, sums, squares);
     yoke_status status = YOKE_OK;
     for (int64_t c = 0; c < n && status == YOKE_OK; c++) {
         const double centered = squares[c] - sums[c] * sums[c] / rows, mean = origin[c] + sums[c] / rows;
@@ -95,7 +91,9 @@ static yoke_status create(const yoke_sem_data *data, yoke_sem_factor **result)
     if (!factor || !factor->triangle)
         return YOKE_FAIL(YOKE_FAILED, "out of memory for the factor of %" PRId64 " variables", n);
     yoke_prefer_huge_pages(factor->triangle, triangle_bytes(factor->sizes));
-    memset(factor->triangle, 0, triangle_bytes(factor->sizes));
+    /* Tasks clear the variables' own columns, and so share their page faults. */
+    const int64_t stride = factor->sizes.stride;
+    memset(factor->triangle + n * stride, 0, (sem_round_up(n, SEM_GROUP) - n) * stride * sizeof(double));
     return yoke_host_isa(&factor->isa);
 }
 

@@ -13,7 +13,7 @@ struct yoke_sem_factor {
     struct sem_variable variables[];
 };
 
-/* Two task graphs that leave T in rank 0's `triangle`, which starts as zeros: by bands of rows for data of at most
+/* Two task graphs that leave T in rank 0's `triangle`: by bands of rows for data of at most
  * YOKE_SEM_NARROW_COLUMNS, and by blocks of columns for wider ones. Collective. */
 yoke_status sem_factor_bands(yoke_runtime *runtime, const yoke_sem_data *data, yoke_sem_factor *factor);
 yoke_status sem_factor_blocks(yoke_runtime *runtime, const yoke_sem_data *data, yoke_sem_factor *factor);

@@ -1,4 +1,4 @@
-/* The host's kernels, all of which make a staircase matrix triangular. */
+/* The host's kernels, nearly all of which make a staircase matrix triangular. */
 #ifndef SEM_STAIRCASE_H
 #define SEM_STAIRCASE_H
 
@@ -72,6 +72,10 @@ typedef int64_t sem_triangularizer(const struct sem_staircase *stairs);
 /* Sets SEM_DEPENDENT and the estimates, and `residuals` unless it is NULL. */
 typedef void sem_estimator(const struct sem_problem *problem, double *residuals);
 
+/* Adds the offsets of a row-major array's values from its first row, and their squares, to those of each column. */
+typedef void sem_offset_adder(const double *values, int64_t rows, int64_t columns, double *sums, double *squares);
+
+sem_offset_adder sem_add_offsets_generic, sem_add_offsets_avx2, sem_add_offsets_avx512;
 sem_triangularizer sem_triangularize_generic, sem_triangularize_avx2, sem_triangularize_avx512;
 sem_estimator sem_estimate_generic, sem_estimate_avx2, sem_estimate_avx512;
 

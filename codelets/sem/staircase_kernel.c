@@ -327,3 +327,15 @@ YOKE_HOST_KERNEL(sem_fit)
 {
     return yoke_team_split(task, task->shape[SEM_RAW].rows, 1, fit_share, NULL);
 }
+
+void YOKE_ISA_NAME(sem_add_offsets)(const double *values, int64_t rows, int64_t columns, double *sums, double *squares)
+{
+    for (int64_t r = 0; r < rows; r++) {
+#pragma omp simd
+        for (int64_t c = 0; c < columns; c++) {
+            const double offset = values[r * columns + c] - values[c];
+            sums[c] += offset;
+            squares[c] += offset * offset;
+        }
+    }
+}
