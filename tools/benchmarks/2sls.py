@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 
-from session import CORES_ONLY, GPU_ONLY, OWN_BLAS_KERNEL, PEERS, Run, Session
+from session import CORES_ONLY, OWN_BLAS_KERNEL, PEERS, Run, Session
 
 FILES = ("data.csv", "model.txt")
 LARGE = "1000x1000x5000"
@@ -41,6 +41,7 @@ def run(session: Session) -> None:
     beside_numpy(session, LARGE, least=1.5)
     beside_numpy(session, "401x613x2003", "--endogenous-terms=60", "--exogenous-terms=150")
     beside_numpy(session, "5x21x200003")
-    if session.has_gpu:
-        on_gpu = session.yoke("yoke-2sls", f"--size={LARGE}", env=GPU_ONLY, runs=1)
-        session.record(f"{LARGE}: compute on a GPU", on_gpu.compute_s, "s")
+
+
+def on_gpu(session: Session) -> None:
+    session.mixes(LARGE, "yoke-2sls", f"--size={LARGE}", "--repeat=5")

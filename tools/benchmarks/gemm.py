@@ -1,6 +1,6 @@
 """Matrix products beside threaded OpenBLAS on two cores, and beside cuBLAS with its copies."""
 
-from session import ALL_WORKERS, CORES_ONLY, ONE_CORE, OWN_BLAS_KERNEL, Environment, Session
+from session import CORES_ONLY, ONE_CORE, OWN_BLAS_KERNEL, Environment, Session
 
 TWO_CORES: Environment = {**CORES_ONLY, **OWN_BLAS_KERNEL, "STARPU_NCPU": "2"}
 OTHER_SHAPES = ("301,301,301", "2503,3001,1999", "50,400009,70", "200003,100,30", "5003,40,4001", "6007,6007,1")
@@ -35,6 +35,10 @@ def run(session: Session) -> None:
         own = rate(session, "1500", 3, {**ONE_CORE, "YOKE_NMIC": "0", "YOKE_CPU_ISA": isa})
         session.record(f"1500 x 1500 x 1500, Yoke's own {isa} kernel, one core", own / 1e9, "Gflop/s")
 
-    if session.has_gpu:
-        shape = "32768,32768,32768"
-        compare(session, "GPU", rate(session, shape, 3, {**ALL_WORKERS, **OWN_BLAS_KERNEL}), "cublas", shape, 3, 1.1)
+
+def on_gpu(session: Session) -> None:
+    shape = "32768,32768,32768"
+    runs = session.mixes(
+        "n = 32,768, from and to host memory", "yoke-gemm", f"--size={shape}", "--repeat=2", cores=False
+    )
+    compare(session, "GPU", runs["GPU"].rate, "cublas", shape, 2, 1.1)

@@ -4,7 +4,7 @@ import random
 import shutil
 from pathlib import Path
 
-from session import ALL_WORKERS, CORES_ONLY, GPU_ONLY, OWN_BLAS_KERNEL, PEERS, Session
+from session import CORES_ONLY, GPU_ONLY, OWN_BLAS_KERNEL, PEERS, Session
 
 TWO_CORES = {**CORES_ONLY, **OWN_BLAS_KERNEL, "STARPU_NCPU": "2"}
 SIZE, SMALL_SIZE, GPU_SIZE = 8000, 1000, 32768
@@ -51,7 +51,7 @@ def headline(session: Session, peer: Path) -> None:
 def other_shapes(session: Session, peer: Path) -> None:
     for size, right_sides in ((301, 1), (2777, 13), (2003, 3001)):
         peer_s = dgesv(session, peer, size, right_sides)
-        job = ["solve", f"--size={size}", f"--right-sides={right_sides}"]
+        job = ["solve", f"--size={size}", f"--right-sides={right_sides}", "--repeat=3"]
         session.record("over `solve`", peer_s / session.yoke("yoke-lu", *job, env=TWO_CORES, runs=1).compute_s, "x")
 
     job = ["yoke-lu", "hpl", "--size=4001"]
@@ -68,20 +68,22 @@ def other_shapes(session: Session, peer: Path) -> None:
 
 
 def on_gpu(session: Session) -> None:
-    job = ["yoke-lu", "solve", f"--size={GPU_SIZE}"]
-    gpu = {**GPU_ONLY, **OWN_BLAS_KERNEL}
-    plain = session.yoke(*job, env=gpu, runs=1)
-    session.record(f"n = {GPU_SIZE:,} on the GPU, from and to host memory", plain.rate / 1e12, "Tflop/s")
-    refined = session.yoke(*job, "--refine", env=gpu, runs=1)
-    if peer := build(session, "nvcc", "lu_cusolver.cu", "-lcusolver"):
+    job = ["yoke-lu", "solve", f"--size={GPU_SIZE}", "--repeat=2"]
+    plain = session.mixes(f"n = {GPU_SIZE:,}, from and to host memory", *job, cores=False)["GPU"]
+    session.record("on the GPU", plain.rate / 1e12, "Tflop/s")
+    refined = session.yoke_once(*job, "--refine", env=GPU_ONLY)
+    result = refined.report["result"]
+    outcome = "falling back" if result["fell_back"] else f"with {result['refinements']} corrections"
+    session.record(f"`--refine`, {outcome}", refined.rate / 1e12, "Tflop/s")
+    if peer := build(session, "nvcc", "lu_cusolver.cu", "-Xcompiler=-fopenmp", "-lcusolver"):
         peer_s = float(session.run([peer, GPU_SIZE]).stdout)
-        session.record(f"cuSOLVER's getrf and getrs, {peer_s:.3g} s, over that", peer_s / plain.compute_s, "x", least=1)
+        session.record(
+            f"cuSOLVER's getrf and getrs, {peer_s:.3g} s, over `solve`", peer_s / plain.compute_s, "x", least=1
+        )
         session.record("over `--refine`", peer_s / refined.compute_s, "x", least=1.5)
-    together = session.yoke(*job, env={**ALL_WORKERS, **OWN_BLAS_KERNEL}, runs=1)
-    session.record("time with all workers, over the GPU's", together.compute_s / plain.compute_s, "x")
-    half_mb = 4 * GPU_SIZE**2 // 2**20
-    limited = session.yoke_once(*job, "--check", env={**gpu, "STARPU_LIMIT_CUDA_MEM": str(half_mb)})
-    session.record("time with GPU memory for half of the matrix, over that", limited.compute_s / plain.compute_s, "x")
+    half = {**GPU_ONLY, "STARPU_LIMIT_CUDA_MEM": str(4 * GPU_SIZE**2 // 2**20)}
+    limited = session.yoke_once("yoke-lu", "hpl", f"--size={GPU_SIZE}", env=half)
+    session.record("`hpl` with GPU memory for half of the matrix", limited.report["result"]["gflops"] / 1e3, "Tflop/s")
 
 
 def run(session: Session) -> None:

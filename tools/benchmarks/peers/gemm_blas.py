@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -56,10 +57,17 @@ def with_cublas(a: Any, b: Any, c: Any) -> Product:
     return product
 
 
+def random_matrix(rows: int, columns: int) -> Any:
+    matrix = np.empty((rows, columns))
+    with ThreadPoolExecutor() as threads:
+        for seed, band in enumerate(np.array_split(matrix, 64)):
+            threads.submit(np.random.default_rng(seed).random, out=band)
+    return matrix
+
+
 def main() -> None:
     m, k, n = map(int, sys.argv[2].split(","))
-    random = np.random.default_rng(1)
-    a, b, c = random.random((m, k)), random.random((k, n)), np.empty((m, n))
+    a, b, c = random_matrix(m, k), random_matrix(k, n), random_matrix(m, n)
     product = {"openblas": with_openblas, "numpy": with_numpy, "cublas": with_cublas}[sys.argv[1]](a, b, c)
     times_s = []
     for _ in range(int(sys.argv[3])):

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
+#include <sys/mman.h>
 #include <vector>
 
 static void require(int status, const char *what)
@@ -27,11 +29,19 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     const int64_t n = atoll(argv[1]);
-    std::vector<double> system(n * (n + 1)), x(n);
-    for (double &value : system)
-        value = drand48() - 0.5;
+    const size_t count = n * (n + 1), huge_page = 2 << 20, pages = count * sizeof(double) / huge_page + 1;
+    double *system = (double *)aligned_alloc(huge_page, pages * huge_page);
+    require(!system, "aligned_alloc");
+    madvise(system, pages * huge_page, MADV_HUGEPAGE); /* as Yoke's input has */
+#pragma omp parallel for
+    for (int64_t column = 0; column <= n; column++) {
+        std::mt19937_64 bits(column);
+        for (int64_t row = 0; row < n; row++)
+            system[column * n + row] = (double)(int64_t)bits() * 0x1p-64;
+    }
+    std::vector<double> x(n);
 
-    double *a = on_device<double>(system.size()), *b = a + n * n;
+    double *a = on_device<double>(count), *b = a + n * n;
     int64_t *pivots = on_device<int64_t>(n);
     int *failures = on_device<int>(2);
     cusolverDnHandle_t solver;
@@ -48,7 +58,7 @@ int main(int argc, char **argv)
     std::chrono::duration<double> elapsed;
     for (int run = 0; run < 2; run++) {
         const auto begin = std::chrono::steady_clock::now();
-        require(cudaMemcpy(a, system.data(), system.size() * sizeof(double), cudaMemcpyHostToDevice), "the upload");
+        require(cudaMemcpy(a, system, count * sizeof(double), cudaMemcpyHostToDevice), "the upload");
         require(cusolverDnXgetrf(solver, parameters, n, n, CUDA_R_64F, a, n, pivots, CUDA_R_64F, device_work,
                                  device_bytes, host_work.data(), host_bytes, failures),
                 "getrf");
