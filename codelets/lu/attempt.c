@@ -187,23 +187,34 @@ static void widen(struct norms *norms, double value, double scale)
     norms->scaled = size * scale > norms->scaled ? size * scale : norms->scaled;
 }
 
-/* Turns the product A x into the residual b - A x, and takes the norms of each column. */
-static void form_residual(const struct attempt *attempt)
+enum { NORMED_COLUMNS = 64 }; /* the fewest that a thread takes */
+
+static void form_residual_columns(int64_t begin, int64_t end, void *context)
 {
+    const struct attempt *attempt = context;
     const struct lu_source *source = attempt->source;
     const struct lu_sides *sides = attempt->sides;
+    const int64_t first = begin * NORMED_COLUMNS, last = yoke_min(end * NORMED_COLUMNS, sides->columns);
 
-    memset(attempt->columns, 0, sides->columns * sizeof *attempt->columns);
-    for (int64_t i = 0, at = 0, rows = yoke_bulk_count(source->order); i < rows; i++) {
+    for (int64_t i = 0; i < source->order; i++) {
         const double row_scale = source->row_scales ? source->row_scales[i] : 1;
         const double unknown_scale = source->row_scales ? 1 / source->column_scales[i] : 1;
-        for (struct column *column = attempt->columns; column < attempt->columns + sides->columns; column++, at++) {
+        for (int64_t j = first, at = i * sides->columns + first; j < last; j++, at++) {
             attempt->residual[at] = sides->b[at] - attempt->residual[at];
-            widen(&column->b, sides->b[at], row_scale);
-            widen(&column->x, sides->x[at], unknown_scale);
-            widen(&column->residual, attempt->residual[at], row_scale);
+            widen(&attempt->columns[j].b, sides->b[at], row_scale);
+            widen(&attempt->columns[j].x, sides->x[at], unknown_scale);
+            widen(&attempt->columns[j].residual, attempt->residual[at], row_scale);
         }
     }
+}
+
+/* Turns the product A x into the residual b - A x, and takes the norms of each column. */
+static void form_residual(struct attempt *attempt)
+{
+    const int64_t columns = attempt->sides->columns;
+    memset(attempt->columns, 0, columns * sizeof *attempt->columns);
+    yoke_bulk_split(yoke_divide_up(columns, NORMED_COLUMNS),
+                    sizeof(double) * 3 * NORMED_COLUMNS * attempt->source->order, form_residual_columns, attempt);
 }
 
 /* |r| / (|A| |x| + |b|) in units of LU_EPSILON. The denominator may exceed the range of a double. */

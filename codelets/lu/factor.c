@@ -45,11 +45,22 @@ struct lu_tiling lu_choose_tiling(const yoke_runtime *runtime, int64_t order)
     return (struct lu_tiling){ order, block, rank_rows * yoke_max(1, yoke_min(wanted, blocks / (16 * rank_rows))) };
 }
 
+static int64_t choose_window(const struct lu_matrix *a)
+{
+    enum { PASSING_PANELS = 4 };
+    const double column_bytes =
+        (double)(a->tiling.order * a->tiling.block) * (double)yoke_precision_bytes(a->precision);
+    const double fitting = yoke_workforce_of(a->runtime).gpu_bytes / column_bytes;
+    const bool all = yoke_rank_count(a->runtime) > 1 || fitting > (double)a->block_columns;
+    return all ? a->block_columns : yoke_max(1, (int64_t)fitting - PASSING_PANELS);
+}
+
 yoke_status lu_factors_create(yoke_runtime *runtime, struct lu_tiling tiling, yoke_precision precision,
                               struct lu_factors *factors)
 {
     *factors = (struct lu_factors){ 0 };
     YOKE_TRY(lu_matrix_create(runtime, tiling, tiling.order, precision, &factors->matrix));
+    factors->window = choose_window(&factors->matrix);
     const yoke_layout pivots = { .rows = tiling.process_rows,
                                  .columns = tiling.order,
                                  .element_bytes = sizeof(int32_t),
@@ -98,10 +109,10 @@ static void move_rows(const struct exchange *exchange, enum lu_move_stage stage,
                                        .stage = stage,
                                        .backward = exchange->direction == YOKE_BACKWARD,
                                        .element_words = yoke_precision_bytes(matrix->precision) / sizeof(uint32_t) };
-    yoke_submit(matrix->runtime, &(yoke_call){ stage == LU_OFFER ? &lu_offer_codelet : &lu_move_codelet,
-                                               &args,
-                                               { exchange->pivots, from, to },
-                                               .priority = priority_of(matrix, exchange->j) });
+    lu_submit(matrix, (yoke_call){ stage == LU_OFFER ? &lu_offer_codelet : &lu_move_codelet,
+                                   &args,
+                                   { exchange->pivots, from, to },
+                                   .priority = priority_of(matrix, exchange->j) });
 }
 
 /* Collects all rows that move in the offer of block k's holder, and returns that. It begins with the new block k.
@@ -128,10 +139,9 @@ void lu_swap(const struct lu_factors *factors, int64_t k, const struct lu_matrix
 {
     if (matrix->tiling.process_rows == 1) {
         const struct lu_step step = lu_step_of(matrix, k);
-        yoke_submit(matrix->runtime,
-                    &(yoke_call){ .codelet = direction == YOKE_FORWARD ? &lu_swap_codelet : &lu_unswap_codelet,
-                                  .args = &step,
-                                  .tiles = { lu_pivots(factors, k), lu_tile(matrix, 0, j) } });
+        lu_submit(matrix, (yoke_call){ .codelet = direction == YOKE_FORWARD ? &lu_swap_codelet : &lu_unswap_codelet,
+                                       .args = &step,
+                                       .tiles = { lu_pivots(factors, k), lu_tile(matrix, 0, j) } });
         return;
     }
     const struct exchange exchange = { matrix, k, j, lu_pivots(factors, k), direction };
@@ -151,9 +161,8 @@ static void factor_whole_panel(const struct lu_factors *factors, int64_t k, yoke
 {
     const struct lu_matrix *a = &factors->matrix;
     const struct lu_step step = lu_step_of(a, k);
-    yoke_submit(
-        a->runtime,
-        &(yoke_call){ &lu_panel_codelet, &step, { panel, lu_pivots(factors, k) }, .priority = priority_of(a, k) });
+    lu_submit(a,
+              (yoke_call){ &lu_panel_codelet, &step, { panel, lu_pivots(factors, k) }, .priority = priority_of(a, k) });
 }
 
 /* A pivot is the largest of a whole column, so the panel is gathered on the rank of its diagonal block. */
@@ -167,18 +176,17 @@ static void factor_split_panel(const struct lu_factors *factors, int64_t k)
     for (int64_t p = 0; p < a->tiling.process_rows; p++) {
         const struct lu_blocks_args gather = { step, p, .to_panel = true };
         const yoke_codelet *copy = p == 0 ? &lu_first_blocks_codelet : &lu_blocks_codelet;
-        yoke_submit(a->runtime, &(yoke_call){ copy, &gather, { lu_tile(a, p, k), panel }, .priority = priority });
+        lu_submit(a, (yoke_call){ copy, &gather, { lu_tile(a, p, k), panel }, .priority = priority });
     }
     factor_whole_panel(factors, k, panel);
     for (int64_t p = 0; p < a->tiling.process_rows; p++) {
         const yoke_tile tile = lu_tile(a, p, k);
         const struct lu_blocks_args deal = { step, p, .from_panel = true }, keep = { step, p, false, false };
         if (yoke_tile_owner(tile) == rank) {
-            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &deal, { panel, tile }, .priority = priority });
+            lu_submit(a, (yoke_call){ &lu_blocks_codelet, &deal, { panel, tile }, .priority = priority });
         } else { /* only its own part travels to another rank */
-            yoke_submit(a->runtime,
-                        &(yoke_call){ &lu_first_blocks_codelet, &deal, { panel, part }, .priority = priority });
-            yoke_submit(a->runtime, &(yoke_call){ &lu_blocks_codelet, &keep, { part, tile }, .priority = priority });
+            lu_submit(a, (yoke_call){ &lu_first_blocks_codelet, &deal, { panel, part }, .priority = priority });
+            lu_submit(a, (yoke_call){ &lu_blocks_codelet, &keep, { part, tile }, .priority = priority });
         }
     }
 }
@@ -223,10 +231,9 @@ static void eliminate_split(const struct lu_factors *factors, int64_t k, int64_t
     const int priority = priority_of(a, j);
 
     const yoke_tile moved = collect_rows(&exchange);
-    yoke_submit(a->runtime, &(yoke_call){ &lu_triangle_codelet,
-                                          &solve,
-                                          { lu_tile(a, lu_holder(tiling, k), k), moved },
-                                          .priority = priority });
+    lu_submit(a,
+              (yoke_call){
+                  &lu_triangle_codelet, &solve, { lu_tile(a, lu_holder(tiling, k), k), moved }, .priority = priority });
     yoke_spread(moved, YOKE_TO_COLUMN);
     for (int64_t p = 0; p < tiling.process_rows; p++) {
         const yoke_tile tile = lu_tile(a, p, j);
@@ -265,18 +272,35 @@ static void look_ahead(const struct lu_factors *factors, int64_t k)
         return;
     }
     const struct lu_step step = lu_step_of(a, k);
-    yoke_submit(a->runtime, &(yoke_call){ &lu_look_ahead_codelet,
-                                          &step,
-                                          { lu_pivots(factors, k), lu_tile(a, 0, k), lu_tile(a, 0, k + 1),
-                                            lu_pivots(factors, k + 1) },
-                                          .priority = priority_of(a, k + 1) });
+    lu_submit(a,
+              (yoke_call){ &lu_look_ahead_codelet,
+                           &step,
+                           { lu_pivots(factors, k), lu_tile(a, 0, k), lu_tile(a, 0, k + 1), lu_pivots(factors, k + 1) },
+                           .priority = priority_of(a, k + 1) });
 }
 
-/* As in LINPACK, a step's swaps are not made in the columns before it: substitution makes them between its steps. */
-void lu_factor(struct lu_factors *factors)
+/* Finishes the block columns from `first` up to `end`, given the panels before them. */
+static void factor_window(const struct lu_factors *factors, int64_t first, int64_t end)
 {
     const struct lu_matrix *a = &factors->matrix;
     const yoke_ranks grid = yoke_rank_grid(a->runtime, 0);
+    for (int64_t k = 0; k + 1 < end; k++) {
+        if (k + 1 >= first) {
+            look_ahead(factors, k);
+            lend_panel(factors, k + 1);
+        }
+        for (int64_t j = yoke_max(k + 2, first); j < end; j++)
+            if (j % grid.columns == grid.column)
+                eliminate(factors, k, j);
+        lu_end_step(factors, k, end - k - 1);
+    }
+}
+
+/* As in LINPACK, a step's swaps are not made in the columns before it: substitution makes them between its steps.
+ * A matrix that outgrows the GPU would cross the bus in every step, so it is finished one window after another. */
+void lu_factor(struct lu_factors *factors)
+{
+    const struct lu_matrix *a = &factors->matrix;
 
     factors->lower_is_swapped = false;
     if (a->tiling.process_rows > 1)
@@ -284,12 +308,9 @@ void lu_factor(struct lu_factors *factors)
     else
         factor_whole_panel(factors, 0, lu_tile(a, 0, 0));
     lend_panel(factors, 0);
-    for (int64_t k = 0; k + 1 < a->block_columns; k++) {
-        look_ahead(factors, k);
-        lend_panel(factors, k + 1);
-        for (int64_t j = k + 2; j < a->block_columns; j++)
-            if (j % grid.columns == grid.column)
-                eliminate(factors, k, j);
-        lu_end_step(factors, k, a->block_columns - k - 1);
+    for (int64_t first = 0; first < a->block_columns; first += factors->window) {
+        if (first > 0)
+            yoke_pace(a->runtime, 1);
+        factor_window(factors, first, yoke_min(first + factors->window, a->block_columns));
     }
 }

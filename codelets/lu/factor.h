@@ -30,6 +30,9 @@ struct lu_matrix {
     struct lu_tiling tiling;
     yoke_precision precision;
     int64_t columns, block_columns;
+    /* Right-hand sides of one block column are smaller than the factors' tiles, so they go to those. They have a
+     * tile in each column of ranks, and are in the first except during substitution. Otherwise this is 1. */
+    int64_t stations;
     yoke_array *array;
     yoke_array *offers; /* with several process rows: for each tile, room for the rows that one step's swaps move */
 };
@@ -39,7 +42,7 @@ yoke_status lu_matrix_create(yoke_runtime *runtime, struct lu_tiling tiling, int
 
 static inline yoke_tile lu_tile(const struct lu_matrix *matrix, int64_t process_row, int64_t block_column)
 {
-    return (yoke_tile){ matrix->array, process_row * matrix->block_columns + block_column };
+    return (yoke_tile){ matrix->array, process_row * matrix->block_columns * matrix->stations + block_column };
 }
 
 /* An array over rank 0's row-major doubles, from which to load matrices of the shape of `like` or in which to store
@@ -60,7 +63,8 @@ struct lu_factors {
     yoke_array *pivots;      /* a tile for each step */
     yoke_array *panels;      /* with several process rows: where a block column is gathered to be factored */
     yoke_array *parts;       /* and from where it goes back to other ranks */
-    bool lower_is_swapped;   /* whether each block column of L has had the swaps of later steps too */
+    int64_t window; /* the block columns that are finished together: all, or those that a lone rank's GPU holds */
+    bool lower_is_swapped; /* whether each block column of L has had the swaps of later steps too */
 };
 
 yoke_status lu_factors_create(yoke_runtime *runtime, struct lu_tiling tiling, yoke_precision precision,

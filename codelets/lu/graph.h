@@ -9,6 +9,13 @@
 yoke_status lu_array_create(const struct lu_matrix *matrix, int64_t tiles_down, yoke_depth tile, int64_t columns,
                             yoke_array **array);
 
+/* For the tasks of a chain, which a core would only hold up where there is a GPU. */
+static inline void lu_submit(const struct lu_matrix *matrix, yoke_call call)
+{
+    call.on_gpu = true;
+    yoke_submit(matrix->runtime, &call);
+}
+
 /* The process row that has block k. */
 static inline int64_t lu_holder(struct lu_tiling tiling, int64_t k)
 {

@@ -17,15 +17,17 @@ yoke_status lu_array_create(const struct lu_matrix *matrix, int64_t tiles_down, 
 yoke_status lu_matrix_create(yoke_runtime *runtime, struct lu_tiling tiling, int64_t columns, yoke_precision precision,
                              struct lu_matrix *matrix)
 {
+    const bool travels = columns <= tiling.block && tiling.block < tiling.order;
     *matrix = (struct lu_matrix){ .runtime = runtime,
                                   .tiling = tiling,
                                   .precision = precision,
                                   .columns = columns,
-                                  .block_columns = yoke_divide_up(columns, tiling.block) };
-    const yoke_depth tile = { lu_rows_before(tiling, 0, tiling.order), tiling.block },
-                     offer = { 2 * tiling.block, tiling.block };
-    YOKE_TRY(lu_array_create(matrix, tiling.process_rows, tile, columns, &matrix->array));
-    return tiling.process_rows > 1 ? lu_array_create(matrix, tiling.process_rows, offer, columns, &matrix->offers)
+                                  .block_columns = yoke_divide_up(columns, tiling.block),
+                                  .stations = travels ? yoke_rank_grid(runtime, 0).columns : 1 };
+    const int64_t width = yoke_min(columns, tiling.block), all_columns = columns * matrix->stations;
+    const yoke_depth tile = { lu_rows_before(tiling, 0, tiling.order), width }, offer = { 2 * tiling.block, width };
+    YOKE_TRY(lu_array_create(matrix, tiling.process_rows, tile, all_columns, &matrix->array));
+    return tiling.process_rows > 1 ? lu_array_create(matrix, tiling.process_rows, offer, all_columns, &matrix->offers)
                                    : YOKE_OK;
 }
 
@@ -77,14 +79,14 @@ static void copy_tiles(const struct lu_matrix *matrix, yoke_array *view, bool st
         const yoke_tile part = { view, index }, tile = lu_tile(matrix, lu_holder(tiling, i), index % across);
         const yoke_tile stand_in = stores ? tile : part;
         args.first = lu_local_block(tiling, i).first;
-        yoke_submit(matrix->runtime,
-                    &(yoke_call){ .codelet = stores            ? &store_codelet
-                                             : args.first == 0 ? &load_first_codelet
-                                                               : &load_codelet,
-                                  .args = &args,
-                                  .tiles = { part, tile, row_scales ? (yoke_tile){ row_scales, 0 } : stand_in,
-                                             column_scales ? (yoke_tile){ column_scales, 0 } : stand_in },
-                                  .on_gpu = true });
+        lu_submit(matrix, (yoke_call){ .codelet = stores            ? &store_codelet
+                                                  : args.first == 0 ? &load_first_codelet
+                                                                    : &load_codelet,
+                                       .args = &args,
+                                       .tiles = { part, tile, row_scales ? (yoke_tile){ row_scales, 0 } : stand_in,
+                                                  column_scales ? (yoke_tile){ column_scales, 0 } : stand_in } });
+        if (stores)
+            yoke_evict(part);
     }
 }
 

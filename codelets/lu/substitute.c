@@ -1,4 +1,5 @@
-/* Forward and back substitution. Tasks run where the right-hand sides are, and borrow the tiles of the factors. */
+/* Forward and back substitution. Tasks run where the right-hand sides are, and borrow the tiles of the factors. Few
+ * right-hand sides move to the ranks of each step's block column instead. */
 #include "graph.h"
 
 /* The solution of T X = B or T' X = B, where T is L or U. */
@@ -7,18 +8,30 @@ struct sweep {
     const struct lu_matrix *sides;
     bool lower, transposed;
     bool along_tiles; /* a step uses a block column of T, and otherwise a block row */
+    int64_t station;  /* where the right-hand sides are */
 };
 
 /* Submits a task whose first tile is one of the factors', which then stays with the owner of `written`. */
 static void submit_borrowing(const struct sweep *sweep, const yoke_call *call, yoke_tile written)
 {
     yoke_lend(call->tiles[0], yoke_tile_owner(written));
-    yoke_submit(sweep->sides->runtime, call);
+    lu_submit(sweep->sides, *call);
+}
+
+static void move_sides(struct sweep *sweep, int64_t station)
+{
+    const struct lu_matrix *sides = sweep->sides;
+    for (int64_t p = 0; station != sweep->station && p < sides->tiling.process_rows; p++) {
+        const struct lu_blocks_args all = { lu_step_of(sides, 0), p, false, false };
+        lu_submit(sides, (yoke_call){ &lu_first_blocks_codelet, &all,
+                                      .tiles = { lu_tile(sides, p, sweep->station), lu_tile(sides, p, station) } });
+    }
+    sweep->station = station;
 }
 
 static void swap_sides(const struct sweep *sweep, int64_t k)
 {
-    for (int64_t c = 0; c < sweep->sides->block_columns; c++)
+    for (int64_t c = sweep->station; c < sweep->station + sweep->sides->block_columns; c++)
         lu_swap(sweep->factors, k, sweep->sides, c, sweep->transposed ? YOKE_BACKWARD : YOKE_FORWARD);
 }
 
@@ -31,7 +44,7 @@ static void solve_block(const struct sweep *sweep, int64_t k)
     const struct lu_rows block = lu_local_block(t->tiling, k);
     const struct lu_triangle_args args = { block.first, block, t->precision, triangles[sweep->lower][sweep->transposed],
                                            sweep->transposed };
-    for (int64_t c = 0; c < sweep->sides->block_columns; c++) {
+    for (int64_t c = sweep->station; c < sweep->station + sweep->sides->block_columns; c++) {
         const yoke_tile b = lu_tile(sweep->sides, holder, c);
         submit_borrowing(
             sweep,
@@ -48,7 +61,7 @@ static void subtract(const struct sweep *sweep, int64_t p, struct lu_rows rows, 
     const struct lu_rows block = lu_local_block(t->tiling, j);
     const struct lu_subtract_args args = { transposed ? rows : block, transposed ? block : rows, t->precision,
                                            transposed };
-    for (int64_t c = 0; rows.count > 0 && c < sweep->sides->block_columns; c++) {
+    for (int64_t c = sweep->station; rows.count > 0 && c < sweep->station + sweep->sides->block_columns; c++) {
         const yoke_tile solved = lu_tile(sweep->sides, transposed ? p : holder, c);
         const yoke_tile unsolved = lu_tile(sweep->sides, transposed ? holder : p, c);
         submit_borrowing(sweep,
@@ -77,14 +90,17 @@ static void subtract_off_diagonal(const struct sweep *sweep, int64_t k)
     }
 }
 
-static void solve_triangle(const struct sweep *sweep)
+static void solve_triangle(struct sweep *sweep, bool lower)
 {
+    sweep->lower = lower;
     const int64_t blocks = sweep->factors->matrix.block_columns;
     const bool forward = sweep->lower != sweep->transposed, by_rows = sweep->along_tiles == sweep->transposed;
     const bool swaps_each_step = sweep->lower && !sweep->factors->lower_is_swapped;
 
     for (int64_t done = 0; done < blocks; done++) {
         const int64_t k = forward ? done : blocks - 1 - done;
+        if (sweep->along_tiles)
+            move_sides(sweep, k % sweep->sides->stations);
         if (swaps_each_step && forward)
             swap_sides(sweep, k);
         if (by_rows)
@@ -113,20 +129,15 @@ void lu_substitute(struct lu_factors *factors, const struct lu_matrix *sides, bo
 {
     const int64_t blocks = factors->matrix.block_columns;
     const bool along_tiles = (orientation == LU_BY_ROWS) == transposed;
-    const struct sweep lower = { factors, sides, true, transposed, along_tiles };
-    const struct sweep upper = { factors, sides, false, transposed, along_tiles };
+    struct sweep sweep = { factors, sides, .transposed = transposed, .along_tiles = along_tiles };
 
     if (!along_tiles && !factors->lower_is_swapped)
         swap_lower(factors);
-    if (transposed) {
-        solve_triangle(&upper);
-        solve_triangle(&lower);
-        for (int64_t k = blocks - 1; factors->lower_is_swapped && k >= 0; k--)
-            swap_sides(&lower, k);
-    } else {
-        for (int64_t k = 0; factors->lower_is_swapped && k < blocks; k++)
-            swap_sides(&lower, k);
-        solve_triangle(&lower);
-        solve_triangle(&upper);
-    }
+    for (int64_t k = 0; factors->lower_is_swapped && !transposed && k < blocks; k++)
+        swap_sides(&sweep, k);
+    solve_triangle(&sweep, !transposed);
+    solve_triangle(&sweep, transposed);
+    move_sides(&sweep, 0);
+    for (int64_t k = blocks - 1; factors->lower_is_swapped && transposed && k >= 0; k--)
+        swap_sides(&sweep, k);
 }

@@ -176,18 +176,24 @@ static yoke_status launch_move_rows(const yoke_task *task)
     return yoke_launch(task, "lu_move_rows", slot_count(task->args), MOVE_THREADS);
 }
 
+static int64_t blocks_width(const yoke_task *task)
+{
+    const struct lu_step *step = task->args;
+    return yoke_min(lu_block_rows(step->tiling, step->k), task->shape[0].columns);
+}
+
 static double blocks_work(const yoke_task *task)
 {
     const struct lu_step *step = task->args;
     const int64_t rows = yoke_divide_up(step->tiling.order - step->k * step->tiling.block, step->tiling.process_rows);
-    return LU_ELEMENT_WORK * (double)(rows * lu_block_rows(step->tiling, step->k));
+    return LU_ELEMENT_WORK * (double)(rows * blocks_width(task));
 }
 
 static yoke_status copy_blocks(const yoke_task *task)
 {
     const struct lu_blocks_args *args = task->args;
     const struct lu_tiling tiling = args->step.tiling;
-    const int64_t p = args->process_row, k = args->step.k, width = lu_block_rows(tiling, k);
+    const int64_t p = args->process_row, k = args->step.k, width = blocks_width(task);
     const yoke_view from = yoke_view_of(task, 0, args->step.precision),
                     to = yoke_view_of(task, 1, args->step.precision);
     const int64_t end = lu_rows_before(tiling, p, tiling.order);

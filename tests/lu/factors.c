@@ -14,7 +14,7 @@ static const struct {
                      { true, LU_BY_COLUMNS },  { false, LU_BY_COLUMNS }, { true, LU_BY_ROWS } };
 
 struct problem {
-    int64_t order, block, rows_per_rank, sides;
+    int64_t order, block, rows_per_rank, sides, window;
     yoke_precision precision;
 
     double *a, *b, *lu, *x[SOLVES];
@@ -31,6 +31,8 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
     const struct lu_tiling tiling = p->block ? given : lu_choose_tiling(runtime, p->order);
 
     YOKE_TRY(lu_factors_create(runtime, tiling, p->precision, &p->factors));
+    if (p->window && yoke_rank_count(runtime) == 1)
+        p->factors.window = p->window;
     YOKE_TRY(lu_matrix_create(runtime, tiling, p->sides, p->precision, &p->work));
     for (int s = 0; s < SOLVES; s++)
         YOKE_TRY(lu_view_create(&p->work, holds ? p->x[s] : NULL, p->sides, &p->x_views[s]));
@@ -159,6 +161,12 @@ static void test_more_process_rows_than_ranks(void **state)
     check(*state, (struct problem){ .order = 73, .block = 12, .rows_per_rank = 3, .sides = 13 });
 }
 
+static void test_windows(void **state)
+{
+    check(*state, (struct problem){ .order = 59, .block = 8, .rows_per_rank = 1, .sides = 8, .window = 1 });
+    check(*state, (struct problem){ .order = 59, .block = 8, .rows_per_rank = 2, .sides = 1, .window = 3 });
+}
+
 static void test_single_precision(void **state)
 {
     for (int64_t rows = 1; rows <= 2; rows++)
@@ -172,6 +180,7 @@ int main(void)
         cmocka_unit_test(test_chosen_tilings),
         cmocka_unit_test(test_uneven_blocks),
         cmocka_unit_test(test_more_process_rows_than_ranks),
+        cmocka_unit_test(test_windows),
         cmocka_unit_test(test_single_precision),
     };
     return cmocka_run_group_tests(tests, open_runtime, close_runtime);
