@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 YOKE_SIMULATION_OPTION
+YOKE_SANITIZERS_OPTION
 : "${CFLAGS=-O2 -g}"
 AC_PROG_CC
 AC_OPENMP
@@ -60,6 +61,7 @@ AC_MSG_NOTICE([
 
   StarPU      $($PKG_CONFIG --modversion starpu-1.4)
   simulation  $enable_simulation
+  sanitizers  $enable_sanitizers
   MPI         $have_mpi
   CUDA        $have_cuda
   OpenCL      $have_opencl
