@@ -6,10 +6,11 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TILES = 1 << 26 };
+enum { MAX_TILES = 1 << 26, HANDLE_BYTES = 24 << 10 };
 
 static yoke_status check_layout(const yoke_layout *layout, int rank_count)
 {
@@ -114,6 +115,25 @@ void array_bring_back(yoke_array *array)
                 starpu_data_prefetch_on_node(tile->handle, STARPU_MAIN_RAM, true);
         }
     }
+}
+
+double array_pending_bytes(const yoke_array *array)
+{
+    const yoke_runtime *runtime = array->runtime;
+    const yoke_layout *layout = &array->layout;
+    double own_bytes = 0, other_bytes = 0;
+    for (int64_t i = 0; i < array->count; i++) {
+        const yoke_tile tile = { (yoke_array *)array, i };
+        const yoke_shape shape = yoke_tile_shape(tile);
+        const double elements = array_has_memory(tile) ? 0 : (double)shape.rows * (double)shape.columns;
+        const double bytes = array->tiles[i].handle ? 0 : HANDLE_BYTES + elements * (double)layout->element_bytes;
+        *(yoke_tile_owner(tile) == runtime->rank ? &own_bytes : &other_bytes) += bytes;
+    }
+    if (layout->ownership == YOKE_REPLICATED && !layout->memory) /* scratch space, which each worker has */
+        return own_bytes * runtime->workers.count;
+    /* Copies of other ranks' tiles come and go, but rank 0 keeps a handle for each that it gathers. */
+    const double share_bytes = (own_bytes + other_bytes) / runtime->rank_count;
+    return own_bytes + (runtime->rank == 0 && layout->memory ? other_bytes : fmin(other_bytes, share_bytes));
 }
 
 void array_destroy(yoke_array *array)

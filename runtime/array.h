@@ -41,6 +41,9 @@ static inline bool array_has_memory(yoke_tile tile)
     return tile.array->layout.memory && (!tile.array->attached || yoke_tile_owner(tile) == tile.array->runtime->rank);
 }
 
+/* An estimate from above of what StarPU has yet to allocate for the array on this rank. */
+double array_pending_bytes(const yoke_array *array);
+
 /* Registers the tile on first use. */
 struct tile *array_tile(yoke_tile tile);
 

@@ -17,6 +17,8 @@
 
 enum { MAX_BYTES = 1 << 22, MAX_STAGING_PATH = 160 /* StarPU cuts its paths at 256 bytes */ };
 
+enum { PART_KIB = 16 }; /* the most that one of StarPU's files takes for the host, and for each device */
+
 static const char *const parts[] = { "config", "affinity", "latency", "bandwidth", "platform.xml", "platform.v4.xml" };
 enum { PART_COUNT = sizeof parts / sizeof *parts };
 
@@ -107,6 +109,9 @@ static int take_lock(const char *stored)
 
 yoke_status bus_stage(const struct environment *environment, int cuda_devices, int opencl_devices, struct bus *bus)
 {
+    const int largest_kib = PART_KIB * (1 + cuda_devices + opencl_devices);
+    if (file_limit_bytes() < 1024.0 * largest_kib) /* StarPU would abort on reading back what it wrote */
+        return YOKE_FAIL(YOKE_FAILED, "ulimit -f leaves no room for temporary files; raise it to %d KiB", largest_kib);
     *bus = (struct bus){ .lock = -1, .staging = make_staging(environment->model_directory) };
     if (!bus->staging)
         return YOKE_FAIL(YOKE_FAILED, "there is no room for temporary files; set TMPDIR to a writable directory");

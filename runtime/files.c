@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +83,12 @@ bool file_replace(const char *path, const void *contents, size_t bytes)
         unlink(temporary);
     free(temporary);
     return written;
+}
+
+double file_limit_bytes(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur : INFINITY;
 }
 
 char *directory_make_temporary(const char *parent, const char *prefix)

@@ -27,4 +27,7 @@ char *directory_make_temporary(const char *parent, const char *prefix);
 /* Removes a directory and all in it. */
 void directory_remove(const char *path);
 
+/* What ulimit -f allows a file, or infinity. */
+double file_limit_bytes(void);
+
 #endif

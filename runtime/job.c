@@ -1,4 +1,5 @@
 /* A job from beginning to end: its tile size, its progress and its failure. */
+#include "cap.h"
 #include "model.h"
 #include "pool.h"
 #include "ranks.h"
@@ -124,10 +125,26 @@ static void account_job(yoke_runtime *runtime)
     }
 }
 
+/* A tile that StarPU cannot allocate would stall the job for ever, so under a cap all must fit from the start. */
+static yoke_status prepare(yoke_runtime *runtime, const yoke_job *job)
+{
+    if (job->prepare)
+        YOKE_TRY(job->prepare(runtime, job->context));
+    if (!cap_exists())
+        return YOKE_OK;
+    const double kernel_bytes = 4 * MEBIBYTE * runtime->workers.count * runtime->workers.team_size;
+    double bytes = kernel_bytes + pool_pending_bytes(&runtime->job.own_pool);
+    for (const yoke_pool *pool = runtime->pools; pool; pool = pool->next)
+        bytes += pool_pending_bytes(pool);
+    YOKE_TRY(cap_check(bytes, "the job"));
+    cap_promise(bytes);
+    return YOKE_OK;
+}
+
 static yoke_status run_graph(yoke_runtime *runtime, const yoke_job *job)
 {
     /* Workers spin when they have nothing to do, so they sleep except while there is a graph. */
-    const yoke_status prepared = yoke_agree(runtime, job->prepare ? job->prepare(runtime, job->context) : YOKE_OK);
+    const yoke_status prepared = yoke_agree(runtime, prepare(runtime, job));
     starpu_resume();
     job_fail(runtime, prepared == YOKE_OK && job->submit ? job->submit(runtime, job->context) : prepared);
     const yoke_status status = job_wait(runtime);
@@ -138,6 +155,7 @@ static yoke_status run_graph(yoke_runtime *runtime, const yoke_job *job)
     if (!job->keep)
         pool_empty(runtime->job.pool);
     starpu_pause();
+    cap_promise(0);
     account_job(runtime);
     report_progress(runtime, 1);
     const yoke_status agreed = yoke_agree(runtime, status);

@@ -14,6 +14,7 @@ runtime_libruntime_la_SOURCES = runtime/array.c runtime/array.h runtime/backend.
     runtime/workers.c
 pkginclude_HEADERS += runtime/yoke/choice.h
 runtime_libruntime_la_SOURCES += runtime/choice.c
+runtime_libruntime_la_SOURCES += runtime/cap.c runtime/cap.h runtime/library.c runtime/yoke/library.h
 pkginclude_HEADERS += runtime/yoke/outcome.h
 runtime_libruntime_la_SOURCES += runtime/outcome.c
 pkginclude_HEADERS += runtime/yoke/inspect.h

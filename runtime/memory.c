@@ -1,5 +1,7 @@
 /* How much memory a rank may take, and in what pages. */
+#include "cap.h"
 #include "ranks.h"
+#include "runtime.h"
 
 #include <yoke/outcome.h>
 
@@ -74,14 +76,14 @@ static double free_in_groups(void)
 
 int64_t yoke_available_bytes(const yoke_runtime *runtime)
 {
-    (void)runtime; /* it vouches that the ranks have joined */
     if (yoke_simulated_platform())
         return INT64_C(1) << 44; /* bulk data take no memory there */
     const double installed_kib = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 1024;
     const double on_node = 1024 * read_number("/proc", "meminfo", "MemAvailable:", installed_kib);
     int ranks;
     ranks_on_node(&ranks);
-    double negated = -fmax(0, fmin(on_node, free_in_groups())) / ranks;
+    const double under_cap = cap_room_bytes() - workers_start_bytes(runtime);
+    double negated = -fmax(0, fmin(fmin(on_node, free_in_groups()) / ranks, under_cap));
     ranks_max(&negated, 1);
     return (int64_t)-negated;
 }

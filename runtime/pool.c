@@ -40,6 +40,14 @@ void pool_settle(yoke_pool *pool, bool all)
     }
 }
 
+double pool_pending_bytes(const yoke_pool *pool)
+{
+    double bytes = 0;
+    for (const yoke_array *array = pool->arrays; array; array = array->next)
+        bytes += array_pending_bytes(array);
+    return bytes;
+}
+
 void pool_empty(yoke_pool *pool)
 {
     while (pool->arrays) {

@@ -1,5 +1,6 @@
 /* ranks.h over MPI, but for tiles. */
 #include "ranks.h"
+#include "cap.h"
 #include "environment.h"
 #include "ranks_tiles.h"
 
@@ -8,6 +9,9 @@
 
 /* MPI counts in int, so long messages go in pieces. */
 enum { PIECE_BYTES = 1 << 30 };
+
+/* Of addresses, for Open MPI's plug-ins, threads and shared segments. */
+static const double start_bytes = 160 * MEBIBYTE;
 
 static bool joined;
 static int own_rank, rank_count = 1;
@@ -43,8 +47,10 @@ yoke_status ranks_join(int *rank, int *count)
     *count = 1;
     if (finalized || !(started || getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK")))
         return YOKE_OK;
-    if (!started)
+    if (!started) {
+        YOKE_TRY(cap_check(start_bytes, "MPI"));
         start_mpi();
+    }
     joined = true;
     MPI_Comm_dup(MPI_COMM_WORLD, &everyone);
     MPI_Comm_dup(MPI_COMM_WORLD, &transfers);

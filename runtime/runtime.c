@@ -1,6 +1,7 @@
 /* Opening and closing the runtime, and what its ranks do together outside jobs. */
 #include "config.h"
 
+#include "cap.h"
 #include "ranks.h"
 #include "runtime.h"
 #include "simulation.h"
@@ -48,8 +49,10 @@ yoke_status yoke_open(const yoke_settings *settings, yoke_runtime **result)
     }
     const double begin_s = yoke_now_s();
     yoke_runtime *runtime = *result = &the_runtime;
-    *runtime = (yoke_runtime){ .settings = settings ? *settings : (yoke_settings){ 0 } };
+    *runtime = (yoke_runtime){ .settings = settings ? *settings : (yoke_settings){ 0 }, .rank_count = 1 };
     is_open = true;
+    cap_restrain_malloc();
+    YOKE_TRY(cap_check(0, "the runtime"));
     YOKE_TRY(ranks_join(&runtime->rank, &runtime->rank_count));
     YOKE_TRY(yoke_agree(runtime, check_start(runtime)));
     /* The factors shape the graph, which all ranks must build alike. */
@@ -57,6 +60,7 @@ yoke_status yoke_open(const yoke_settings *settings, yoke_runtime **result)
     ranks_broadcast(0, &runtime->environment.fuse_factor, sizeof runtime->environment.fuse_factor);
     YOKE_TRY(yoke_agree(runtime, SIMULATED ? simulation_place(&runtime->environment, &runtime->placement)
                                            : placement_find(&runtime->environment, &runtime->placement)));
+    YOKE_TRY(yoke_agree(runtime, cap_check(workers_start_bytes(runtime), "the workers")));
     time_model_set_up(runtime);
     YOKE_TRY(yoke_agree(runtime, trace_open(runtime)));
     runtime->init_s = yoke_now_s() - begin_s;

@@ -94,6 +94,9 @@ struct yoke_runtime {
 yoke_status workers_start(yoke_runtime *runtime, yoke_load load);
 void workers_stop(yoke_runtime *runtime);
 
+/* The addresses that starting the host's workers will take, at most; 0 once they run. */
+double workers_start_bytes(const yoke_runtime *runtime);
+
 /* team.c */
 
 /* Starts each CPU worker's threads, and binds them to this rank's slots from `first_slot` on. */

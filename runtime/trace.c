@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -134,6 +135,27 @@ static bool has_room(const char *directory)
     return !full;
 }
 
+/* A file as large as ulimit -f allows has been cut there. */
+static bool is_uncut(const char *path)
+{
+    struct stat file;
+    if (!path || stat(path, &file) != 0)
+        return false;
+    errno = EFBIG;
+    return (double)file.st_size < file_limit_bytes();
+}
+
+static bool recordings_are_uncut(const yoke_runtime *runtime)
+{
+    bool uncut = true;
+    for (int rank = 0; uncut && rank < runtime->rank_count; rank++) {
+        char *path = recording_path(runtime, rank);
+        uncut = is_uncut(path);
+        free(path);
+    }
+    return uncut;
+}
+
 static void convert(const yoke_runtime *runtime, struct starpu_fxt_options *options, const char *paje_path)
 {
     *options = (struct starpu_fxt_options){ .out_paje_path = (char *)paje_path,
@@ -169,10 +191,11 @@ static yoke_status merge(const yoke_runtime *runtime)
     char *merged = path_format("%s/paje.trace", raw);
     char *destination = path_format("%s/paje.trace", runtime->settings.trace_directory);
     struct starpu_fxt_options *options = malloc(sizeof *options);
-    bool written = merged && destination && options && has_room(raw);
+    bool written = merged && destination && options && has_room(raw) && recordings_are_uncut(runtime);
     if (written) {
         convert(runtime, options, merged);
-        written = (!SIMULATED || mark_as_simulated(merged)) && has_room(raw) && rename(merged, destination) == 0;
+        written = (!SIMULATED || mark_as_simulated(merged)) && has_room(raw) && is_uncut(merged) &&
+                  rename(merged, destination) == 0;
     }
     const yoke_status status = written ? YOKE_OK : failure(runtime);
     free(options);

@@ -2,6 +2,7 @@
 #include "balance.h"
 #include "blas/setup.h"
 #include "bus.h"
+#include "cap.h"
 #include "devices.h"
 #include "model.h"
 #include "ranks.h"
@@ -17,6 +18,9 @@
 /* A rank with at least so many cores gives one to StarPU's MPI thread. */
 enum { CORES_TO_SPARE_ONE = 8 };
 
+/* Of addresses: for StarPU's tables, for FxT's buffers, and for the drivers of devices with their compilers. */
+static const double starpu_bytes = 16 * MEBIBYTE, trace_bytes = 144 * MEBIBYTE, driver_bytes = 1024 * MEBIBYTE;
+
 static int mic_workers(const struct environment *environment, int cpus)
 {
     if (environment->best_isa != YOKE_ISA_AVX512)
@@ -29,7 +33,9 @@ static bool wants_devices(const yoke_runtime *runtime, yoke_load load)
 {
     const bool pays = SIMULATED || runtime->settings.trace_directory || time_model_wants_gpu(runtime, load);
     const yoke_device_set set = (yoke_device_set)yoke_choice_of(runtime).value[YOKE_DEVICES];
-    const bool wanted = set == YOKE_DEVICES_AUTO ? pays : set != YOKE_DEVICES_CPU;
+    const bool wanted = set == YOKE_DEVICES_AUTO
+                            ? pays && cap_room_bytes() > driver_bytes + workers_start_bytes(runtime)
+                            : set != YOKE_DEVICES_CPU;
     return !ranks_min(!wanted);
 }
 
@@ -254,6 +260,15 @@ static yoke_status start(yoke_runtime *runtime, struct devices devices)
     return status;
 }
 
+double workers_start_bytes(const yoke_runtime *runtime)
+{
+    if (runtime->workers.started)
+        return 0;
+    const int cores = runtime->environment.cpus == UNSET ? runtime->placement.slots : runtime->environment.cpus;
+    return starpu_bytes + (runtime->settings.trace_directory ? trace_bytes : 0) +
+           cap_thread_bytes(cores + (runtime->rank_count > 1));
+}
+
 yoke_status workers_start(yoke_runtime *runtime, yoke_load load)
 {
     struct workers *workers = &runtime->workers;
@@ -264,6 +279,8 @@ yoke_status workers_start(yoke_runtime *runtime, yoke_load load)
     if (workers->started && !seek_devices)
         return YOKE_OK;
 
+    const double bytes = workers_start_bytes(runtime) + (seek_devices ? driver_bytes : 0);
+    YOKE_TRY(yoke_agree(runtime, cap_check(bytes, seek_devices ? "the devices" : "the workers")));
     const double begin_s = yoke_now_s();
     const struct devices devices = seek_devices ? find_devices(&runtime->environment) : (struct devices){ 0 };
     yoke_status status = YOKE_OK;

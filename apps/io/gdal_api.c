@@ -1,5 +1,7 @@
 #include "gdal_api.h"
 
+#include <yoke/library.h>
+
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -20,14 +22,14 @@ yoke_status gdal_load(void)
     static bool found;
     if (found)
         return YOKE_OK;
-    void *library = dlopen(GDAL_SONAME, RTLD_LAZY);
-    if (!library)
-        library = dlopen(GDAL_LIBDIR "/" GDAL_SONAME, RTLD_LAZY);
-    found = library != NULL;
+    static const yoke_library wanted = { "GDAL", "install it, or use CSV or .npy files", GDAL_SONAME, GDAL_LIBDIR,
+                                         256 << 20 };
+    void *library;
+    YOKE_TRY(yoke_library_load(&wanted, &library));
+    found = true;
 #define GDAL_FIND(name) found = found && (gdal.name = (__typeof__(gdal.name))dlsym(library, #name));
     GDAL_FUNCTIONS(GDAL_FIND)
-    return found ? YOKE_OK
-                 : YOKE_FAIL(YOKE_FAILED, "cannot load GDAL (%s); install it, or use CSV or .npy files", dlerror());
+    return found ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "cannot load GDAL (%s); %s", dlerror(), wanted.remedy);
 }
 
 yoke_status gdal_enter(void)

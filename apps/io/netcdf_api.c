@@ -1,6 +1,8 @@
 /* Loads netCDF, and finds the variable that a name means. */
 #include "netcdf_api.h"
 
+#include <yoke/library.h>
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
@@ -17,14 +19,14 @@ yoke_status netcdf_load(void)
     static bool found;
     if (found)
         return YOKE_OK;
-    void *library = dlopen(NETCDF_SONAME, RTLD_LAZY);
-    if (!library)
-        library = dlopen(NETCDF_LIBDIR "/" NETCDF_SONAME, RTLD_LAZY);
-    found = library != NULL;
+    static const yoke_library wanted = { "netCDF", "install it, or use .npy files", NETCDF_SONAME, NETCDF_LIBDIR,
+                                         96 << 20 };
+    void *library;
+    YOKE_TRY(yoke_library_load(&wanted, &library));
+    found = true;
 #define NETCDF_FIND(name) found = found && (nc.name = (__typeof__(nc.name))dlsym(library, "nc_" #name));
     NETCDF_FUNCTIONS(NETCDF_FIND)
-    return found ? YOKE_OK
-                 : YOKE_FAIL(YOKE_FAILED, "cannot load netCDF (%s); install it, or use .npy files", dlerror());
+    return found ? YOKE_OK : YOKE_FAIL(YOKE_FAILED, "cannot load netCDF (%s); %s", dlerror(), wanted.remedy);
 }
 
 yoke_status netcdf_local_path(const char *path, char local[PATH_MAX])

@@ -24,8 +24,9 @@ extern const struct blas_library blas_single_generic, blas_single_avx2, blas_sin
 /* openblas.c: all but copies, clearing and swaps. */
 extern const struct blas_library blas_openblas;
 
-/* Loads OpenBLAS, and keeps it to the calling thread of each operation until openblas_release(). */
-yoke_status openblas_acquire(void);
+/* Loads OpenBLAS, and keeps it to the calling thread of each operation until openblas_release(). At most
+ * `threads` call it at once. */
+yoke_status openblas_acquire(int threads);
 void openblas_release(void);
 
 /* Its version and the kernel that it has chosen, or that it cannot be loaded. */

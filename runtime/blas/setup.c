@@ -33,7 +33,7 @@ void blas_open(yoke_runtime *runtime, yoke_blas_use use)
         return;
     }
     const double begin_s = yoke_now_s();
-    job_fail(runtime, openblas_acquire());
+    job_fail(runtime, openblas_acquire(runtime->workers.count * runtime->workers.team_size));
     if (use == YOKE_BLAS_ON_CUDA_TOO && runtime->workers.of_variant[VARIANT_CUDA] > 0)
         starpu_execute_on_each_worker_ex(open_here, runtime, STARPU_CUDA, "yoke_device_setup");
     if (runtime->job.status == YOKE_OK)
