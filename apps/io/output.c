@@ -98,18 +98,28 @@ static yoke_status find_writable_target(const char *path, struct target *target)
 }
 
 /* Unlike mkstemp(), open() gives a new file the permissions that the umask allows. */
-static yoke_status create_temporary(const char *path, const struct target *target)
+static int open_new(const char *name, int flags, const struct target *target)
 {
-    const mode_t mode = target->exists ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+    return open(name, flags | O_WRONLY | O_CLOEXEC, target->exists ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+}
+
+static bool create_empty(const char *name, const struct target *target)
+{
+    const int descriptor = open_new(name, O_CREAT | O_EXCL, target);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+/* The temporary file is a link to `contents`, or empty if that is NULL. */
+static yoke_status create_temporary(const char *path, const struct target *target, const char *contents)
+{
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         char name[64];
         snprintf(name, sizeof name, ".yoke-%ld-%d.part", (long)getpid(), attempt);
         if (!beside(temporary, target->path, name))
             break;
-        const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (descriptor >= 0) {
+        if (contents ? linkat(AT_FDCWD, contents, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0
+                     : create_empty(temporary, target)) {
             pending = true;
-            close(descriptor);
             return YOKE_OK;
         }
         if (errno != EEXIST)
@@ -130,7 +140,7 @@ yoke_status yoke_output_check(const char *path)
     struct target target;
     YOKE_TRY(find_writable_target(path, &target));
     if (!is_stream(&target))
-        YOKE_TRY(create_temporary(path, &target));
+        YOKE_TRY(create_temporary(path, &target, NULL));
     yoke_output_abandon();
     return YOKE_OK;
 }
@@ -171,7 +181,7 @@ yoke_status yoke_output_write_by_name(const char *path, yoke_file_writer *writer
     YOKE_TRY(find_writable_target(path, &target));
     if (is_stream(&target))
         return YOKE_FAIL(YOKE_INVALID, "cannot write %s: this format needs a regular file", path);
-    YOKE_TRY(create_temporary(path, &target));
+    YOKE_TRY(create_temporary(path, &target, NULL));
     yoke_status status = writer(temporary, content);
     if (status == YOKE_OK)
         status = commit(path, &target);
@@ -203,16 +213,40 @@ static yoke_status fill_file(const char *name, const void *job)
     return fill_and_close(fopen(name, "we"), job);
 }
 
+static yoke_status fill_descriptor(int descriptor, const struct job *job)
+{
+    const int copy = dup(descriptor);
+    return fill_and_close(copy < 0 ? NULL : fdopen(copy, "w"), job);
+}
+
+/* The file gets a name only once it is whole, so that not even SIGKILL leaves a part of it. Some file systems, such as
+ * NFS, have no files without names. */
+static yoke_status replace_file(const struct target *target, const struct job *job)
+{
+    char folder[PATH_MAX], contents[32];
+    const int descriptor = beside(folder, target->path, ".") ? open_new(folder, O_TMPFILE, target) : -1;
+    snprintf(contents, sizeof contents, "/proc/self/fd/%d", descriptor);
+    yoke_status status;
+    if (access(contents, F_OK) != 0)
+        status = yoke_output_write_by_name(job->path, fill_file, job);
+    else if ((status = fill_descriptor(descriptor, job)) == YOKE_OK &&
+             (status = create_temporary(job->path, target, contents)) == YOKE_OK)
+        status = commit(job->path, target);
+    yoke_output_abandon();
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
+}
+
 yoke_status yoke_output_write(const char *path, yoke_writer *writer, const void *content)
 {
     const struct job job = { path, writer, content };
     struct target target;
     YOKE_TRY(find_writable_target(path, &target));
     if (!is_stream(&target))
-        return yoke_output_write_by_name(path, fill_file, &job);
+        return replace_file(&target, &job);
     if (target.descriptor < 0)
         return fill_file(path, &job);
     fflush(NULL); /* what was printed earlier comes first */
-    const int copy = dup(target.descriptor);
-    return copy < 0 ? cannot_write(YOKE_FAILED, path) : fill_and_close(fdopen(copy, "w"), &job);
+    return fill_descriptor(target.descriptor, &job);
 }

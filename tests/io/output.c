@@ -28,12 +28,13 @@ static yoke_status give_up(FILE *stream, const void *text)
     return YOKE_FAIL(YOKE_FAILED, "gave up");
 }
 
-static yoke_status be_interrupted(FILE *stream, const void *text)
+static yoke_status be_interrupted(const char *temporary, const void *text)
 {
+    put_file(temporary, text);
     assert_int_equal(temporaries(), 1);
     yoke_output_abandon();
     assert_int_equal(temporaries(), 0);
-    return give_up(stream, text);
+    return YOKE_FAIL(YOKE_FAILED, "gave up");
 }
 
 static void a_failure_keeps_the_old_file(void **state)
@@ -43,7 +44,7 @@ static void a_failure_keeps_the_old_file(void **state)
     assert_ok(yoke_output_check("out"));
     assert_fails(yoke_output_write("out", give_up, "new"), YOKE_FAILED, "gave up");
     assert_int_equal(temporaries(), 0);
-    assert_fails(yoke_output_write("out", be_interrupted, "new"), YOKE_FAILED, "gave up");
+    assert_fails(yoke_output_write_by_name("out", be_interrupted, "new"), YOKE_FAILED, "gave up");
     assert_string_equal(file_text("out"), "old");
 }
 
