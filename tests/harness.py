@@ -67,7 +67,7 @@ def _cuda_starts():
 
 @functools.cache
 def features():
-    """The names of what both the build and this machine have: variants, "mpi", "gdal" and "netcdf"."""
+    """The names of what both the build and this machine have: variants, "mpi", "gdal", "netcdf", "sanitizers"."""
     built = _built_with()
     flags = set(Path("/proc/cpuinfo").read_text().split())
     present = {
@@ -79,6 +79,7 @@ def features():
         "mpi": "mpi" in built and shutil.which("mpirun"),
         "gdal": "gdal" in built,
         "netcdf": "netcdf" in built,
+        "sanitizers": "sanitizers" in built,
     }
     return {name for name, found in present.items() if found}
 
@@ -87,6 +88,12 @@ def require(feature):
     """Skips the test, or the subtest, unless features() has this."""
     if feature not in features():
         raise unittest.SkipTest(f"no {feature} here")
+
+
+def require_plain_memory():
+    """Skips what caps or measures memory, of which the sanitizers take much and reserve terabytes."""
+    if "sanitizers" in features():
+        raise unittest.SkipTest("the sanitizers distort the use of memory")
 
 
 def tool(name):
@@ -164,13 +171,27 @@ class Test(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp(prefix="yoke-test-"))
         self.addCleanup(shutil.rmtree, self.folder)
 
-    def start(self, program, *arguments, variant=None, scheduler=None, ranks=1, env=None, stdout=subprocess.PIPE):
-        """Starts `program`, a name in BIN or an absolute path, and returns its Popen. One rank means no launcher."""
-        command = [BIN / program, *map(str, arguments)]
+    def start(
+        self,
+        program,
+        *arguments,
+        variant=None,
+        scheduler=None,
+        ranks=1,
+        env=None,
+        stdout=subprocess.PIPE,
+        under=(),
+        launcher=("mpirun", "--quiet"),
+    ):
+        """Starts `program`, a name in BIN or an absolute path, and returns its Popen. One rank means no launcher.
+
+        `under` is a command, such as prlimit, that starts each rank.
+        """
+        command = [*under, BIN / program, *map(str, arguments)]
         environment = {**os.environ, **SHARED_MACHINE, "YOKE_TUNING": "off"}
         if ranks > 1:
             require("mpi")
-            command = ["mpirun", "--quiet", "-n", str(ranks), *command]
+            command = [*launcher, "-n", str(ranks), *command]
             environment["STARPU_NCPU"] = "1"
         if variant:
             require(variant)

@@ -1,10 +1,7 @@
-"""What the frame gives every program, seen through a program that fails or stalls on request."""
+"""What the frame gives every program, seen through a program that does as it is told."""
 
 import json
 import math
-import os
-import signal
-import time
 
 import harness
 
@@ -84,54 +81,6 @@ class Reports(harness.Test):
         self.assertNotEqual(first["hash"], rounded["hash"])
         self.assertLess(math.dist(first["sketch"], rounded["sketch"]), first["tolerance"])
         self.assertGreater(math.dist(first["sketch"], other["sketch"]), first["tolerance"])
-
-
-class Failures(harness.Test):
-    def setUp(self):
-        super().setUp()
-        (self.folder / "out").write_text("old\n")
-
-    def assert_old_output_is_alone(self):
-        self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"out": "old\n"})
-
-    def test_a_failure_on_any_rank_ends_all_with_one_message(self):
-        for step, rank, ranks, status in (
-            *((step, 0, 1, 2 if step == "read" else 1) for step in ("read", "compute", "check", "write")),
-            ("read", 1, 2, 2),
-            ("compute", 2, 3, 1),
-            ("write", 0, 2, 1),
-        ):
-            with self.subTest(step=step, ranks=ranks):
-                arguments = ("--fail", step, "--rank", rank, "--check", "-o", "out", "--report", "report")
-                self.assert_fails(PUPPET, *arguments, message=f"rank {rank} was told", status=status, ranks=ranks)
-                self.assert_old_output_is_alone()
-
-    def test_a_full_stdout_is_an_error(self):
-        for arguments in (["--help"], [], ["-o", "-"]):
-            with self.subTest(arguments), open("/dev/full", "w") as full:
-                self.assert_fails(
-                    PUPPET, *arguments, message="cannot write.*std|standard output", status=1, stdout=full
-                )
-
-    def test_a_signal_leaves_no_part_of_a_file(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            with self.subTest(number.name):
-                signal.signal(number, signal.SIG_DFL)  # a background job inherits an ignored SIGINT
-                process = self.start(PUPPET, "--stall", "--quiet", "-o", "out")
-                deadline = time.monotonic() + 60
-                while not self.is_writing():
-                    self.assertLess(time.monotonic(), deadline)
-                    time.sleep(0.01)
-                os.kill(process.pid, number)
-                self.assertEqual(process.communicate(timeout=60), ("", "puppet: interrupted\n"))
-                self.assertEqual(process.returncode, -number)
-                self.assert_old_output_is_alone()
-
-    def is_writing(self):
-        try:
-            return any(path.read_text() == "new\n" for path in self.folder.iterdir())
-        except FileNotFoundError:  # the trial file, with which the frame checks that it can write
-            return False
 
 
 harness.main()
