@@ -23,7 +23,8 @@ YOKE_KERNEL_FLAGS
 dnl The man pages come from running the programs.
 AC_PATH_PROG([HELP2MAN], [help2man])
 have_manuals=no
-AS_IF([test -n "$HELP2MAN" && test "$cross_compiling" = no && test "$enable_simulation" = no], [have_manuals=yes])
+AS_IF([test -n "$HELP2MAN" && test "$cross_compiling,$enable_simulation,$enable_sanitizers" = no,no,no],
+    [have_manuals=yes])
 AM_CONDITIONAL([HAVE_MANUALS], [test "$have_manuals" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

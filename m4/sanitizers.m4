@@ -4,6 +4,7 @@ AC_DEFUN([YOKE_SANITIZERS_OPTION], [
     AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])],
         [], [enable_sanitizers=no])
     AS_IF([test "$enable_sanitizers" = yes], [
+        AC_DEFINE([HAVE_SANITIZERS], [1], [Build with AddressSanitizer and UBSan.])
         : "${CFLAGS=-Og -g1}" "${with_cuda=no}"
         AC_SUBST([SANITIZER_FLAGS], ["-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"])
         CFLAGS="$CFLAGS $SANITIZER_FLAGS -fno-omit-frame-pointer"])

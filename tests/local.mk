@@ -5,13 +5,20 @@ AM_TESTS_ENVIRONMENT = export YOKE_BIN='$(tested_bin)' YOKE_TESTS='$(abs_builddi
     YOKE_SAMPLES='$(abs_srcdir)/samples' YOKE_REFERENCE="$${YOKE_REFERENCE:-$(abs_srcdir)/../shared/reference}" \
     PYTHONPATH='$(abs_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1 STARPU_HOME='$(abs_builddir)/tests/home' \
     YOKE_SIMULATED="$${YOKE_SIMULATED:-$(pkglibexecdir)/simulated}" \
-    STARPU_BIN='$(STARPU_BIN)' POCL_KERNEL_CACHE=1 YOKE_TUNING=off;
+    STARPU_BIN='$(STARPU_BIN)' POCL_KERNEL_CACHE=1 YOKE_TUNING=off $(sanitizer_settings);
 tested_bin = $(abs_builddir)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON)
-EXTRA_DIST += tests/fixture.h $(wildcard $(srcdir)/tests/*/*.py)
+# A finding gets a status that no test expects. An absurd allocation fails, as it does without the sanitizers.
+if SANITIZERS
+sanitizer_settings = ASAN_OPTIONS="exitcode=86:allocator_may_return_null=1:$$ASAN_OPTIONS" \
+    UBSAN_OPTIONS="exitcode=86:print_stacktrace=1:$$UBSAN_OPTIONS" \
+    LSAN_OPTIONS="suppressions=$(abs_srcdir)/tests/leaks.supp:print_suppressions=0:$$LSAN_OPTIONS"
+endif
+EXTRA_DIST += tests/leaks.supp tests/fixture.h $(wildcard $(srcdir)/tests/*/*.py)
 
 include tests/runtime/local.mk
+include tests/faults/local.mk
 include tests/fit/local.mk
 include tests/fuzz/local.mk
 include tests/io/local.mk
@@ -21,6 +28,12 @@ include tests/simulate/local.mk
 include tests/study/local.mk
 include tests/platforms/local.mk
 include tests/tune/local.mk
+
+# The unit tests, and those of each program's usage and faults.
+brief_tests = $(filter-out %.py,$(TESTS)) $(filter %/usage.py %/program.py tests/faults/%,$(TESTS))
+check-briefly:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(brief_tests)'
+.PHONY: check-briefly
 
 # Copies the tests into a bundle, with a list of them.
 bundle-tests: $(check_PROGRAMS) $(check_LTLIBRARIES)

@@ -225,5 +225,4 @@ void cli_catch_signals(bool speak)
         if (action.sa_handler != SIG_IGN) /* as under nohup */
             sigaction(endings[i], &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size then fails the write, which cleans up */
 }

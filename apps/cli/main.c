@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,9 @@ static const char features[] = ""
 #endif
 #ifdef HAVE_NETCDF
                                " netcdf"
+#endif
+#ifdef HAVE_SANITIZERS
+                               " sanitizers"
 #endif
     ;
 
@@ -296,6 +300,7 @@ static yoke_status start(const cli_request *request, yoke_status usage, yoke_run
     char complaint[1024];
     snprintf(complaint, sizeof complaint, "%s", yoke_error_message());
 
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size then fails the write, which cleans up */
     const yoke_status opened = yoke_open(&settings, runtime);
     cli_catch_signals(leads(*runtime));
     if (usage != YOKE_OK)
