@@ -23,6 +23,10 @@ yoke_status netcdf_load(void)
                                          96 << 20 };
     void *library;
     YOKE_TRY(yoke_library_load(&wanted, &library));
+    /* HDF5 would crash at exit over a file that it could not close, as on a full disk. */
+    int (*skip_clean_up)(void) = (int (*)(void))dlsym(library, "H5dont_atexit");
+    if (skip_clean_up)
+        skip_clean_up();
     found = true;
 #define NETCDF_FIND(name) found = found && (nc.name = (__typeof__(nc.name))dlsym(library, "nc_" #name));
     NETCDF_FUNCTIONS(NETCDF_FIND)

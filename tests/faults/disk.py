@@ -22,7 +22,7 @@ class FullDisk(jobs.Test):
         name = arguments[-1]
         jobs.require_format(name)
         self.put_old(name, "report.json")
-        message = f"^{program}: .*cannot write {name}: "
+        message = f"^{program}: .*cannot (write {name}|keep the frames .*): "
         self.assert_harmless(
             program, *arguments, "--report", "report.json", message=message, status=1, under=small_files()
         )

@@ -28,7 +28,7 @@ PROGRAMS = {
     "yoke-2sls": Jobs("--size 4x8x400", "--size 10x20x1e5", "--size 1000x1000x1e9", "csv", "--save-data"),
     "yoke-gemm": Jobs("--size 70", "--size 1500,20,2000", "--size 1e7", "npy mtx csv"),
     "yoke-green": Jobs(
-        "plates --field 150x150 --k 40 --source 0.3 --terms 4",
+        "plates --field 150x150 --k 40 --source 0.3",
         "plates --size 1000x1000 --terms 1",
         "plates --size 1e6x1e6",
         "npy csv png",

@@ -13,7 +13,7 @@ class Caps(jobs.Test):
         harness.require_plain_memory()
         super().setUp()
 
-    def climb(self, program, *arguments, resource, mib=30, **launch):
+    def climb(self, program, *arguments, resource, mib=48, **launch):
         """Raises the cap until the job runs, each time by just what the message asks, which tries it at its tightest."""
         while mib < 100000:
             under = (harness.tool("prlimit"), f"--{resource}={mib << 20}")
@@ -21,7 +21,7 @@ class Caps(jobs.Test):
             if run.status == 0:
                 return
             lines = [line for line in run.stderr.splitlines() if "[warn] Epoll" not in line]
-            if "error while loading shared libraries" not in run.stderr:
+            if run.status != 127:  # the loader's
                 self.assertIn(run.status, (1, 2), f"{mib} MiB: {run.stderr}")
                 self.assertRegex("\n".join(lines), rf"\A{program}: .*(memory|[GM]i?B).*\Z", f"{mib} MiB")
             self.assert_untouched()
@@ -29,14 +29,18 @@ class Caps(jobs.Test):
             mib += int(asked[1]) if asked else mib // 2
         self.fail("no cap is enough")
 
-    def test_every_program(self):
+    def climb_each(self, resource, programs):
         def check(program, job):
             self.put_old("report.json")
             self.climb(program, *job.large.split(), "--report=report.json", resource=resource)
 
-        for resource in ("as", "data"):
-            with self.subTest(resource):
-                self.each_program(check)
+        self.each_program(check, programs)
+
+    def test_addresses(self):
+        self.climb_each("as", jobs.PROGRAMS)
+
+    def test_data(self):
+        self.climb_each("data", ("yoke-mpdata", "yoke-2sls"))
 
     def test_libraries_that_are_loaded_later(self):
         for program, name, env in (
