@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Mostly for the records of the tasks that are outstanding. */
-static const double reserve_bytes = 32 * MEBIBYTE;
+static const double reserve_bytes = 64 * MEBIBYTE;
 
 static _Atomic double promised_bytes;
 

@@ -1,4 +1,6 @@
 /* ranks.h over MPI, but for tiles. */
+#include "config.h"
+
 #include "ranks.h"
 #include "cap.h"
 #include "environment.h"
@@ -6,6 +8,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef HAVE_SANITIZERS
+#include <sanitizer/lsan_interface.h>
+#define LEAK_SANITIZER(action) __lsan_##action()
+#else
+#define LEAK_SANITIZER(action)
+#endif
 
 /* MPI counts in int, so long messages go in pieces. */
 enum { PIECE_BYTES = 1 << 30 };
@@ -24,8 +33,10 @@ static void finalize_at_exit(void)
 {
     int finalized;
     MPI_Finalized(&finalized);
-    if (!finalized && !joined)
-        MPI_Finalize();
+    if (finalized || joined)
+        return;
+    LEAK_SANITIZER(do_leak_check); /* while MPI still holds what it will never free */
+    MPI_Finalize();
 }
 
 static void start_mpi(void)
@@ -33,7 +44,9 @@ static void start_mpi(void)
     /* StarPU's MPI thread polls. Where it shares a core with a worker, it must yield or it takes half of that core. */
     environment_default("OMPI_MCA_mpi_yield_when_idle", "1");
     int provided;
+    LEAK_SANITIZER(disable);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    LEAK_SANITIZER(enable);
     environment_restore();
     atexit(finalize_at_exit);
 }
