@@ -197,6 +197,7 @@ class Usage(harness.Test):
         self.assertGreater(streamed.report["time"]["read_s"], 0)
         self.assertLessEqual(streamed.report["bound_s"], streamed.report["time"]["compute_s"])
 
+        harness.require_plain_memory()
         process = self.start(PROGRAM, *job, "--memory=128M")
         _, status, usage = os.wait4(process.pid, 0)
         self.assertEqual(status, 0)

@@ -62,6 +62,7 @@ class Usage(harness.Test):
             self.assertEqual(status, 0)
             return usage.ru_maxrss
 
+        harness.require_plain_memory()
         (self.folder / "null.npy").symlink_to(os.devnull)
         self.assertLess(peak_kb(2**20) - peak_kb(2**15), 32768)
 

@@ -74,6 +74,7 @@ class Workers(harness.Test):
         """Emulated, so that an AVX-512 instruction would end the run. `random` ignores what a worker can run."""
         if platform.machine() != "x86_64" or "ASAN_OPTIONS" in os.environ:
             self.skipTest("needs an x86-64 build without sanitizers")
+        harness.require_plain_memory()  # QEMU would keep a record of every page
         qemu = harness.tool("qemu-x86_64")
         _, expected = self.make_map()
         uninstalled = harness.BIN / ".libs"  # in a build tree, yoke-krige itself is libtool's script
