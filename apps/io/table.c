@@ -222,6 +222,23 @@ static yoke_status check_width(const yoke_table *table, const struct row *row)
                                                  : "put quotes around a cell that holds the separator");
 }
 
+/* Text that stops in the middle of a row has lost its end. A footnote without a line break holds no number. */
+static yoke_status check_end(const yoke_table *table, const struct row *row, const char *read_to)
+{
+    const struct layout *layout = &table->layout;
+    if (*read_to || strchr("\r\n", read_to[-1]) || row->count >= layout->width || !layout->filled[layout->width - 1])
+        return YOKE_OK;
+    double value;
+    for (int column = 0; column < row->count; column++)
+        if (table_cell(row, column, &value) == CELL_NUMBER)
+            return YOKE_FAIL(
+                YOKE_INVALID,
+                "%s:%ld: the file stops after %d of the row's %d cells, so it seems to be cut short; if it "
+                "is whole, end it with a line break",
+                table->path, line_of(table, row->cells[0].start), row->count, layout->width);
+    return YOKE_OK;
+}
+
 /* Cuts the next row of data, or returns NULL. In a first column of labels, "#12" is a label and not a comment. */
 static const char *next_row(const struct layout *layout, const char *text, struct row *row)
 {
@@ -275,6 +292,7 @@ static yoke_status read_rows(const yoke_table *table, int count, const int *chos
     int64_t room = 0;
     for (const char *text = table->layout.data; (text = next_row(&table->layout, text, row)); ++*rows) {
         YOKE_TRY(check_width(table, row));
+        YOKE_TRY(check_end(table, row, text));
         YOKE_TRY(check_fill(table, text, *rows * count));
         label = row->cells[0];
         if (*rows == room)
