@@ -13,8 +13,9 @@ double yoke_leader_bytes(const yoke_runtime *runtime)
 
 yoke_status yoke_check_memory(double bytes, double available_bytes, const char *what, const char *advice)
 {
+    const int decimals = available_bytes < 1e9 ? 3 : 1;
     if (bytes > available_bytes)
-        return YOKE_FAIL(YOKE_INVALID, "%s would take %.3g GB of memory, and %.3g GB are free; %s", what, bytes / 1e9,
-                         available_bytes / 1e9, advice);
+        return YOKE_FAIL(YOKE_INVALID, "%s would take %.*f GB of memory, and %.*f GB are free; %s", what, decimals,
+                         bytes / 1e9, decimals, available_bytes / 1e9, advice);
     return YOKE_OK;
 }
