@@ -1,15 +1,9 @@
 /* Assigns a window's pixels on the host. Vectors find the nearest class of every pixel in a piece of a row, and scalar
- * code then visits only the pixels that are too close to call or have moved. */
-#include "assign_task.h"
-
-#include <yoke/simd_f32.h>
-
-/* Each loop is compiled for each pixel type, and for colour images. The search is also for each small number of bands.
- */
-#define SPECIALISED static inline __attribute__((always_inline))
+ * code then visits only the pixels that are too close to call or have moved. Each loop is compiled for each pixel type
+ * and for colour images, and the search also for each small number of bands. */
+#include "search.h"
 
 enum { CACHE_LINE_BYTES = 64, PIECE_PIXELS = 1024 };
-enum { VECTORS = 4, BLOCK = VECTORS * YOKE_F32_LANES, ROW = YOKE_VECTOR_BYTES == 64 ? LABEL_RUN : LABEL_RUN / 2 };
 
 /* Colour pixels are first summed in a tally for their label, with a lane for each band and one that counts. The square
  * of a byte fits in half a lane, and those of TALLY_PIECES pieces fit in a whole one. */
@@ -28,11 +22,10 @@ struct piece {
     int count;
     const char *next_pixels, *next_labels; /* to prefetch, since a piece is too short for the hardware to learn it */
     const double *means;
-    const isodata_weight *weights;
+    struct search search;
     int64_t *sums;
-    struct tally *tallies;          /* for each label */
-    yoke_f32 (*block)[VECTORS];     /* for each band */
-    yoke_f32 (*row_least)[VECTORS]; /* for each row of candidates */
+    struct tally *tallies;      /* for each label */
+    yoke_f32 (*block)[VECTORS]; /* for each band */
 };
 
 SPECIALISED bool is_colour(int type, int bands)
@@ -45,7 +38,7 @@ SPECIALISED void load_band(const struct piece *piece, int type, int band, int fi
     float *restrict to = (float *)vectors;
     const void *restrict pixels = piece->pixels;
     const int64_t at = band * piece->args.columns + first;
-    const float centre = piece->weights[band].value, scale = piece->args.scale;
+    const float centre = piece->search.weights[band].value, scale = piece->args.scale;
     for (int byte = 0; byte < BLOCK * isodata_pixel_bytes(type); byte += CACHE_LINE_BYTES)
         __builtin_prefetch(piece->next_pixels + at * isodata_pixel_bytes(type) + byte);
     if (count < BLOCK)
@@ -55,112 +48,19 @@ SPECIALISED void load_band(const struct piece *piece, int type, int band, int fi
         to[i] = isodata_centred(pixels, type, at + i, centre, scale);
 }
 
-/* The ranks of `count` candidates, whose weights begin at `item`. */
-SPECIALISED void rank(const isodata_weight *item, yoke_f32 (*block)[VECTORS], int bands, int count, yoke_f32 *ranks)
-{
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < count * VECTORS; i++)
-        ranks[i] = yoke_f32_splat(item[i / VECTORS].value);
-    for (int band = 0; band < bands; band++) {
-        yoke_f32 x[VECTORS];
-        item += CANDIDATE_MULTIPLE;
-        YOKE_UNROLL_FULLY
-        for (int v = 0; v < VECTORS; v++)
-            x[v] = count > 1 ? yoke_f32_in_register(block[band][v]) : block[band][v];
-        YOKE_UNROLL_FULLY
-        for (int i = 0; i < count * VECTORS; i++)
-            ranks[i] = yoke_f32_fma(x[i % VECTORS], yoke_f32_splat(item[i / VECTORS].value), ranks[i]);
-    }
-}
-
-/* Sets the least rank in the row of candidates from `first` on, and lowers that of each column. */
-SPECIALISED void rank_row(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, int first, int at_once,
-                          yoke_f32 *column_least)
-{
-    const isodata_weight *item = piece->weights + isodata_weight_index(bands, first, WEIGHT_NORM);
-    yoke_f32 ranks[ROW * VECTORS] = { 0 }, least[VECTORS];
-
-    YOKE_UNROLL_FULLY
-    for (int column = 0; column < ROW; column += at_once) {
-        rank(item + column, block, bands, at_once, &ranks[column * VECTORS]);
-        YOKE_UNROLL_FULLY
-        for (int i = column * VECTORS; i < (column + at_once) * VECTORS; i++) {
-            least[i % VECTORS] = i < VECTORS ? ranks[i] : yoke_f32_min(least[i % VECTORS], ranks[i]);
-            column_least[i] = yoke_f32_min(column_least[i], ranks[i]);
-        }
-    }
-    YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++)
-        piece->row_least[first / ROW][v] = least[v];
-}
-
-SPECIALISED void find_slack(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, yoke_f32 *slack)
-{
-    yoke_f32 norm[VECTORS];
-
-    YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++)
-        norm[v] = yoke_f32_splat(ISODATA_TINY);
-    for (int band = 0; band < bands; band++) {
-        YOKE_UNROLL_FULLY
-        for (int v = 0; v < VECTORS; v++)
-            norm[v] = yoke_f32_fma(block[band][v], block[band][v], norm[v]);
-    }
-    YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++)
-        slack[v] =
-            ISODATA_SLACK(yoke_f32_min, bands, piece->args.nearest, yoke_f32_splat(piece->args.farthest), norm[v]);
-}
-
-/* The labels of a block, with 0 where single precision cannot tell. The candidates form rows of consecutive labels. One
- * alone is within the slack of the least rank just if one row and one column are, and those are far fewer to test.
- * Each that is adds its part of the label and takes a VOTE, so a third makes the sum negative. */
-SPECIALISED yoke_i8 search_block(const struct piece *piece, yoke_f32 (*block)[VECTORS], int bands, int at_once)
-{
-    enum { VOTE = 4 * (LABEL_MASK + 1) };
-    yoke_f32 column_least[ROW * VECTORS], least[VECTORS], limit[VECTORS];
-    yoke_i32 votes[VECTORS];
-
-    find_slack(piece, block, bands, limit);
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        column_least[i] = yoke_f32_splat(ISODATA_FAR);
-    for (int first = 0; first < piece->args.candidates; first += ROW)
-        rank_row(piece, block, bands, first, at_once, column_least);
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        least[i % VECTORS] = i < VECTORS ? column_least[i] : yoke_f32_min(least[i % VECTORS], column_least[i]);
-    YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++) {
-        limit[v] += least[v];
-        votes[v] = (yoke_i32){ 0 } + 2 * VOTE;
-    }
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        votes[i % VECTORS] =
-            yoke_i32_add_if_at_most(votes[i % VECTORS], i / VECTORS - VOTE, column_least[i], limit[i % VECTORS]);
-    for (int first = 0, row = 0; first < piece->args.candidates; first += ROW, row++) {
-        const int32_t vote = piece->weights[isodata_weight_index(bands, first, WEIGHT_LABEL)].label - VOTE;
-        YOKE_UNROLL_FULLY
-        for (int v = 0; v < VECTORS; v++)
-            votes[v] = yoke_i32_add_if_at_most(votes[v], vote, piece->row_least[row][v], limit[v]);
-    }
-    return yoke_i32_pack(votes);
-}
-
 static yoke_i8 search_any_block(const struct piece *piece)
 {
     switch (piece->args.bands) {
     case 1:
-        return search_block(piece, piece->block, 1, 1);
+        return search_block(&piece->search, piece->block, 1, 1);
     case 2:
-        return search_block(piece, piece->block, 2, 1);
+        return search_block(&piece->search, piece->block, 2, 1);
     case 3:
-        return search_block(piece, piece->block, 3, 1);
+        return search_block(&piece->search, piece->block, 3, 1);
     case 4:
-        return search_block(piece, piece->block, 4, 1);
+        return search_block(&piece->search, piece->block, 4, 1);
     default:
-        return search_block(piece, piece->block, piece->args.bands, ROW);
+        return search_block(&piece->search, piece->block, piece->args.bands, ROW);
     }
 }
 
@@ -169,7 +69,7 @@ SPECIALISED void recheck(const struct piece *piece, int type, int first, uint64_
 {
     for (; bits; bits &= bits - 1) {
         const int i = first + __builtin_ctzll(bits);
-        piece->labels[i] = isodata_nearest(piece->args, piece->pixels, type, i, piece->means, piece->weights);
+        piece->labels[i] = isodata_nearest(piece->args, piece->pixels, type, i, piece->means, piece->search.weights);
     }
 }
 
@@ -186,7 +86,7 @@ SPECIALISED yoke_i8 label_block(const struct piece *piece, int type, int bands, 
     for (int band = 0; band < bands; band++)
         load_band(piece, type, band, first, count, block[band]);
     const yoke_i8 found =
-        (is_colour(type, bands) ? search_block(piece, block, bands, 1) : search_any_block(piece)) & (old != 0);
+        (is_colour(type, bands) ? search_block(&piece->search, block, bands, 1) : search_any_block(piece)) & (old != 0);
     memcpy(piece->labels + first, &found, count);
     return old;
 }
@@ -292,7 +192,7 @@ SPECIALISED void add_pixels(const struct piece *given, int type, int bands, bool
 SPECIALISED void add_all_to_one(const struct piece *piece, int type)
 {
     const int bands = piece->args.bands, count = piece->count,
-              label = piece->weights[isodata_weight_index(bands, 0, WEIGHT_LABEL)].label;
+              label = piece->search.weights[isodata_weight_index(bands, 0, WEIGHT_LABEL)].label;
     uint8_t *labels = piece->labels;
     int valid = 0;
     for (int i = 0; i < count; i++) {
@@ -354,14 +254,14 @@ SPECIALISED void assign_pieces(const yoke_task *task, yoke_share share, int type
     const int labels = (int)task->shape[TILE_SUMS].columns / isodata_record(bands, 1, 0);
     struct tally tallies[LABEL_MASK + 1] = { 0 };
     yoke_f32 row_least[(LABEL_MASK + 1) / ROW][VECTORS];
-    struct piece piece = { .args = *args,
-                           .row_least = row_least,
-                           .tallies = tallies,
-                           .means = task->data[TILE_MEANS],
-                           .weights = task->data[TILE_WEIGHTS],
-                           .sums = share.member ? scratch : task->data[TILE_SUMS],
-                           .block = (void *)(scratch + yoke_divide_up(task->shape[TILE_SUMS].columns, BLOCK_WORDS) *
-                                                           BLOCK_WORDS) };
+    struct piece piece = {
+        .args = *args,
+        .tallies = tallies,
+        .means = task->data[TILE_MEANS],
+        .search = { args->candidates, args->nearest, args->farthest, task->data[TILE_WEIGHTS], row_least },
+        .sums = share.member ? scratch : task->data[TILE_SUMS],
+        .block = (void *)(scratch + yoke_divide_up(task->shape[TILE_SUMS].columns, BLOCK_WORDS) * BLOCK_WORDS)
+    };
     for (int64_t index = share.begin; index < share.end; index++) {
         const int64_t row = index / across, column = index % across * PIECE_PIXELS,
                       next = yoke_min(index + 1, share.end - 1);
