@@ -298,15 +298,25 @@ struct map {
     yoke_array *arrays[YOKE_MAX_TILES];
 };
 
+/* A group of threads takes few cells but long over them, so a GPU needs far more than its usual task to be full. */
+static int64_t band_rows(const yoke_runtime *runtime, const yoke_raster *raster, int64_t site_count)
+{
+    enum { GPU_GROUPS = 2048 };
+    const int64_t gpus = yoke_workforce_of(runtime).gpus;
+    const int64_t filling = yoke_divide_up((int64_t)GPU_GROUPS * KRIGE_GROUP_CELLS, raster->columns);
+    const int64_t multiple = gpus > 0 ? yoke_min(filling, yoke_divide_up(raster->rows, gpus)) : 1;
+
+    return yoke_tile_size(runtime, raster->rows, (double)raster->columns * cell_work(site_count), multiple);
+}
+
 static yoke_status prepare_map(yoke_runtime *runtime, void *context)
 {
     struct map *map = context;
     struct system *system = &map->system;
-    const double row_work = (double)map->raster->columns * cell_work(system->sites->count);
     yoke_layout layout = { .rows = map->raster->rows,
                            .columns = map->raster->columns,
                            .element_bytes = sizeof(double),
-                           .tile_rows = yoke_tile_size(runtime, map->raster->rows, row_work, 1) };
+                           .tile_rows = band_rows(runtime, map->raster, system->sites->count) };
 
     for (int i = KRIGE_GLOBAL_PREDICTION; i <= KRIGE_GLOBAL_VARIANCE; i++) {
         layout.memory = yoke_rank(runtime) == 0 ? map->outputs[i] : NULL;

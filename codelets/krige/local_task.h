@@ -13,7 +13,7 @@ enum {
     "more than %d points lie within the radius of one place; shorten the radius, or limit the number of neighbours"
 
 /* What the three device kernels have room for, and the side of the square of cells that a group of threads takes. */
-enum { KRIGE_FEW_NEIGHBOURS = 10, KRIGE_SOME_NEIGHBOURS = 24, KRIGE_DEVICE_NEIGHBOURS = 64, KRIGE_GROUP_SIDE = 8 };
+enum { KRIGE_FEW_NEIGHBOURS = 10, KRIGE_SOME_NEIGHBOURS = 32, KRIGE_DEVICE_NEIGHBOURS = 64, KRIGE_GROUP_SIDE = 8 };
 
 /* The tiles of a task. To leave one out, the first two have one column, and a row for each entry of the tree. */
 enum { KRIGE_PREDICTION, KRIGE_VARIANCE, KRIGE_ENTRIES, KRIGE_BOXES, KRIGE_AXES, KRIGE_TABLE };

@@ -147,7 +147,7 @@ static void check_refusal(struct problem problem, const char *words)
 
 TEST(any_number_of_neighbours)
 {
-    const int counts[] = { 1, 2, 5, 10, 11, 24, 25, 64, 200 };
+    const int counts[] = { 1, 2, 5, 10, 11, 32, 33, 64, 200 };
 
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
         struct problem problem = scatter(300, counts[i]);
