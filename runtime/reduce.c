@@ -70,6 +70,9 @@ static yoke_status acquire_partials(yoke_array *partials)
 {
     const yoke_status status = job_wait(partials->runtime);
     YOKE_TRY(yoke_agree(partials->runtime, status == YOKE_OK ? check_partials(partials) : status));
+    const bool has_devices = partials->runtime->workers.first_cpu > 0; /* whose copies should overlap */
+    for (int64_t i = -1; has_devices && (i = yoke_next_own_tile(partials, i)) < partials->count;)
+        starpu_data_fetch_on_node(partials->tiles[i].handle, STARPU_MAIN_RAM, true);
     for (int64_t i = yoke_next_own_tile(partials, -1); i < partials->count; i = yoke_next_own_tile(partials, i))
         starpu_data_acquire(partials->tiles[i].handle, STARPU_RW);
     return YOKE_OK;

@@ -159,6 +159,7 @@ static bool recordings_are_uncut(const yoke_runtime *runtime)
 static void convert(const yoke_runtime *runtime, struct starpu_fxt_options *options, const char *paje_path)
 {
     *options = (struct starpu_fxt_options){ .out_paje_path = (char *)paje_path,
+                                            .tasks_path = (char *)"/dev/null", /* evictions go there unchecked */
                                             .per_task_colour = 1,
                                             .no_counter = 1,
                                             .no_flops = 1,

@@ -121,8 +121,10 @@ static void print_each_worker(const yoke_summary *summary)
     for (int i = 0; i < summary->worker_count; i++) {
         const yoke_worker_summary *worker = &summary->workers[i];
         char name[2 * YOKE_NAME_BYTES];
-        snprintf(name, sizeof name, "rank %d, %s", worker->rank, worker->name);
-        print_load(summary->ranks > 1 ? name : worker->name, worker->variant, worker->tasks, busy_share(worker));
+        const int used = summary->ranks > 1 ? snprintf(name, sizeof name, "rank %d, ", worker->rank) : 0;
+        /* A device's model follows in brackets, for which there is no room. */
+        snprintf(name + used, sizeof name - used, "%.*s", (int)strcspn(worker->name, "("), worker->name);
+        print_load(name, worker->variant, worker->tasks, busy_share(worker));
     }
 }
 

@@ -1,6 +1,7 @@
 """Traces parse as Paje, and hold every task of every rank."""
 
 import collections
+import re
 import signal
 import subprocess
 import time
@@ -10,10 +11,15 @@ import harness
 MAP = ["--random=300", "--size=200x160", "--model=sph", "--nugget=0.1", "--psill=1", "--range=50", "--tile=10"]
 
 
+def plain(worker):
+    """A report has "CUDA 0.0 (MODEL)" where a trace has "CUDA0_0"."""
+    return re.sub(r"\(.*|[ ._]", "", worker).upper()
+
+
 class Trace(harness.Test):
-    def check_trace(self, ranks):
+    def check_trace(self, ranks, **launch):
         pj_dump = harness.tool("pj_dump")
-        report = self.run_program("yoke-krige", *MAP, "--trace", "new/trace", ranks=ranks).report
+        report = self.run_program("yoke-krige", *MAP, "--trace", "new/trace", ranks=ranks, **launch).report
         self.assertEqual([path.name for path in (self.folder / "new/trace").iterdir()], ["paje.trace"])
         # By default the dump ends at the time of the file's last line, which need not be the latest.
         command = [pj_dump, "--end=1e9", self.folder / "new/trace/paje.trace"]
@@ -23,17 +29,18 @@ class Trace(harness.Test):
         rows = [line.split(", ") for line in dump.stdout.splitlines()]
         codelets = {codelet["name"] for codelet in report["codelets"]}
         traced = collections.Counter(
-            row[1] for row in rows if row[0] == "State" and row[7] in codelets and float(row[5]) > 0
+            plain(row[1]) for row in rows if row[0] == "State" and row[7] in codelets and float(row[5]) > 0
         )
         prefix = "{rank}_" if ranks > 1 else ""
-        reported = {
-            prefix.format(**worker) + worker["name"].replace(" ", ""): worker["tasks"] for worker in report["workers"]
-        }
+        reported = {plain(prefix.format(**worker) + worker["name"]): worker["tasks"] for worker in report["workers"]}
         self.assertEqual(traced, +collections.Counter(reported))
         return rows
 
     def test_one_rank(self):
         self.check_trace(1)
+
+    def test_a_device(self):
+        self.check_trace(1, variant="opencl")
 
     def test_two_ranks_are_merged_with_their_messages(self):
         rows = self.check_trace(2)
