@@ -34,6 +34,7 @@ class Files(harness.Test):
             CLUSTER,
             "\ufeff" + CLUSTER.replace("\n", "\r\n"),
             CLUSTER.replace("\n", "\r"),
+            CLUSTER.replace(": ", ': "').replace("\n", '"\n') + "gpu: a\N{ZERO WIDTH JOINER}b",
             "# Ours\n\n" + CLUSTER.replace("\n", "  # why\n\n").replace(":", "\t="),
             CLUSTER.upper().replace("EPYC-ZEN5", "epyc-zen5").replace("MIC W", "MIC_W"),
             CLUSTER.replace("12.5 ", "12,5").replace(" us", "\N{NO-BREAK SPACE}\N{MICRO SIGN}s").rstrip(),

@@ -99,12 +99,12 @@ class Entries:
 
     def add(self, number: int, line: str) -> None:
         parts = re.fullmatch(r"([^:=]+)[:=](.*)", line)
-        if not parts or not "".join(line.split()).isprintable():
+        if not parts or re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", line):
             raise Invalid(f'{self.path}:{number}: {line[:40]!r} is not a key and a value, such as "cores: 16"')
         key = " ".join(parts[1].lower().replace("_", " ").split())
         if key in self.lines:
             raise Invalid(f'{self.path}:{number}: "{key}" was given on line {self.lines[key]}; keep one of them')
-        self.lines[key], self.values[key] = number, parts[2].strip()
+        self.lines[key], self.values[key] = number, re.sub(r'^"([^"]*)"$', r"\1", parts[2].strip())
 
     def refusal(self, key: str, cause: str) -> Invalid:
         return Invalid(f'{self.path}:{self.lines[key]}: {key} is "{self.values[key]}"; {cause}')
