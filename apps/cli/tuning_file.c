@@ -90,6 +90,12 @@ bool cli_point_departs(const cli_point *point)
     return any;
 }
 
+/* Products and ratios of a few such figures stay finite. */
+static bool is_plausible(double figure)
+{
+    return figure >= 1e-30 && figure <= 1e30;
+}
+
 bool cli_point_read(const json_t *json, cli_point *point)
 {
     *point = (cli_point){ .work = json_number_value(json_object_get(json, "work")),
@@ -104,7 +110,7 @@ bool cli_point_read(const json_t *json, cli_point *point)
     point->team = fmax(1, cli_point_departs(point) ? point->value[YOKE_TEAM]
                                                    : json_number_value(json_object_get(defaults, "team")));
     point->on_gpu = devices > 0 ? devices > YOKE_DEVICES_CPU : json_is_true(json_object_get(defaults, "gpu"));
-    return point->work > 0 && point->compute_s > 0;
+    return is_plausible(point->work) && is_plausible(point->compute_s);
 }
 
 static bool are_points(const json_t *points)

@@ -137,6 +137,7 @@ class Tuning(harness.Test):
         good, stamp = self.contents, self.contents["stamp"]
         point = good["kinds"]["plus"][0]
         changes = [{"cores": 0}, {"team": 1.5}, {"tile_factor": 1e9}, {"devices": 1}, {"work": -1}, {"compute_s": "1"}]
+        changes += [{"work": 1e-308}, {"compute_s": 1e308}]
         damaged = [{**good, "kinds": {"plus": [{**point, **change}]}} for change in changes]
         damaged += [{**good, "kinds": {"plus": [point, point]}}, {**good, "kinds": []}, [], {}]
         for text, reason in (
