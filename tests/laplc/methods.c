@@ -102,7 +102,7 @@ static void apply_matches_on_large_grids(void **state)
 {
     if (settings.tile > 0 && settings.tile < 60)
         return;
-    assert_applies(*state, (int64_t[3]){ 3, 6301 }, 10);
+    assert_applies(*state, (int64_t[3]){ 3, 9301 }, 10);
     assert_applies(*state, (int64_t[3]){ 9, 29, 8111 }, 12);
 }
 
