@@ -330,8 +330,9 @@ static void cut_across(const yoke_task *task, struct sweep *sweep)
          pitch <= yoke_min(LONGEST_ROW, whole_lines(length + margins)) && room / pitch > row_margins;
          pitch += MPDATA_LINE) {
         const int64_t pieces = yoke_divide_up(length, pitch - margins);
-        const int64_t strips = yoke_divide_up(rows, room / pitch - row_margins);
-        const int64_t cost = pieces * (pitch + ROW_COST) * (rows + strips * row_margins);
+        const bool whole = rows == args->size[pipeline->axes[WINDOW_ROWS]] && rows < room / pitch; /* has no margin */
+        const int64_t strips = whole ? 1 : yoke_divide_up(rows, room / pitch - row_margins);
+        const int64_t cost = pieces * (pitch + ROW_COST) * (rows + (whole ? 0 : strips * row_margins));
         if (cost < least) {
             least = cost;
             sweep->cuts[WINDOW_ALONG] = pieces;
