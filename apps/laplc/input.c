@@ -23,19 +23,31 @@ static yoke_status allocate(const yoke_volume *like, double **values)
     return yoke_volume_allocate((size_t)yoke_volume_count(like) * sizeof(double), values);
 }
 
+struct generation {
+    const yoke_volume *field;
+    double *coefficient; /* or NULL */
+    uint64_t seed;
+};
+
 /* For Jacobi's method, a plate with one hot edge. Otherwise noise, with a coefficient between 1 and 2. */
+static void generate_cells(int64_t begin, int64_t end, void *context)
+{
+    const struct generation made = *(const struct generation *)context;
+    const bool plate = laplc_options.method == LAPLC_JACOBI;
+    for (int64_t i = begin; i < end; i++)
+        made.field->values[i] = plate ? i < made.field->size[1] : yoke_random_unit(made.seed, 2 * i) - 0.5;
+    for (int64_t i = begin; made.coefficient && i < end; i++)
+        made.coefficient[i] = 1 + yoke_random_unit(made.seed, 2 * i + 1);
+}
+
 static yoke_status generate(struct laplc_state *state, uint64_t seed)
 {
-    const bool plate = laplc_options.method == LAPLC_JACOBI;
-    const int64_t count = yoke_bulk_count(yoke_volume_count(&state->field));
+    const bool with_coefficient = laplc_options.method != LAPLC_JACOBI && !laplc_options.coefficient;
     YOKE_TRY(allocate(&state->field, &state->field.values));
-    for (int64_t i = 0; i < count; i++)
-        state->field.values[i] = plate ? i < state->field.size[1] : yoke_random_unit(seed, 2 * i) - 0.5;
-    if (plate || laplc_options.coefficient)
-        return YOKE_OK;
-    YOKE_TRY(allocate(&state->field, &state->coefficient.values));
-    for (int64_t i = 0; i < count; i++)
-        state->coefficient.values[i] = 1 + yoke_random_unit(seed, 2 * i + 1);
+    if (with_coefficient)
+        YOKE_TRY(allocate(&state->field, &state->coefficient.values));
+    struct generation generation = { &state->field, with_coefficient ? state->coefficient.values : NULL, seed };
+    yoke_bulk_split(yoke_volume_count(&state->field), sizeof(double), generate_cells, &generation);
     return YOKE_OK;
 }
 

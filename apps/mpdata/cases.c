@@ -75,13 +75,23 @@ double mpdata_formula_courant(const struct mpdata_job *job, int axis, const int6
     return job->uniform[axis] + (axis == 0 ? -job->rotation : job->rotation) * offset;
 }
 
-static void fill_faces(const struct mpdata_job *job, int axis, const yoke_box *faces, double *values)
+struct flow_part {
+    const struct mpdata_job *job;
+    int axis;
+    yoke_box faces;
+    double *values;
+};
+
+static void fill_rows(int64_t begin, int64_t end, void *context)
 {
-    for (int64_t i = 0; i < yoke_bulk_count(faces->size[0]); i++)
-        for (int64_t j = 0; j < faces->size[1]; j++) {
-            const double courant =
-                mpdata_formula_courant(job, axis, (int64_t[AXES]){ faces->first[0] + i, faces->first[1] + j });
-            for (int64_t k = 0; k < faces->size[2]; k++)
+    const struct flow_part *part = context;
+    const yoke_box faces = part->faces;
+    double *values = part->values + begin * faces.size[1] * faces.size[2];
+    for (int64_t i = begin; i < end; i++)
+        for (int64_t j = 0; j < faces.size[1]; j++) {
+            const double courant = mpdata_formula_courant(part->job, part->axis,
+                                                          (int64_t[AXES]){ faces.first[0] + i, faces.first[1] + j });
+            for (int64_t k = 0; k < faces.size[2]; k++)
                 *values++ = courant;
         }
 }
@@ -94,9 +104,10 @@ yoke_status mpdata_make_flow(yoke_case *run)
             continue;
         yoke_box faces = yoke_grid_region(state->grid);
         faces.size[axis]++;
-        YOKE_TRY(yoke_volume_allocate((size_t)(faces.size[0] * faces.size[1] * faces.size[2]) * sizeof(double),
-                                      &state->courant[axis]));
-        fill_faces(&state->job, axis, &faces, state->courant[axis]);
+        const size_t row_bytes = (size_t)(faces.size[1] * faces.size[2]) * sizeof(double);
+        YOKE_TRY(yoke_volume_allocate((size_t)faces.size[0] * row_bytes, &state->courant[axis]));
+        yoke_bulk_split(faces.size[0], row_bytes, fill_rows,
+                        &(struct flow_part){ &state->job, axis, faces, state->courant[axis] });
     }
     return YOKE_OK;
 }

@@ -7,9 +7,8 @@
 
 struct mpdata_totals mpdata_add_up(const struct mpdata_state *state, const double *field)
 {
-    enum {
-        BLOCK = 64
-    }; /* summed in doubles; the blocks in long doubles, so that rounding does not grow with the grid */
+    /* A block is summed in doubles and the blocks in long doubles, so that rounding does not grow with the grid. */
+    enum { BLOCK = 64 };
     const int64_t count = mpdata_cell_count(&state->job);
     long double mass = 0;
     struct mpdata_totals totals = { .min = INFINITY, .max = -INFINITY };
