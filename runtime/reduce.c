@@ -19,6 +19,12 @@ void yoke_add_int64s(void *into, const void *from, int64_t count)
         ((int64_t *)into)[i] += ((const int64_t *)from)[i];
 }
 
+void yoke_max_doubles(void *into, const void *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        ((double *)into)[i] = fmax(((double *)into)[i], ((const double *)from)[i]);
+}
+
 /* A simulated tile has no contents, so its messages carry the stand-in. */
 static void *contents_of(const yoke_array *partials, int64_t index, void *stand_in)
 {

@@ -256,19 +256,13 @@ void isodata_load(struct windows *windows, int64_t window)
                                                            { windows->readers, args.reader } } });
 }
 
-static void take_larger(void *into, const void *from, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        ((double *)into)[i] = fmax(((double *)into)[i], ((const double *)from)[i]);
-}
-
 yoke_status isodata_find_peak(struct windows *windows, double *peak)
 {
     for (int64_t window = isodata_next_own(windows, -1); window < windows->count;
          window = isodata_next_own(windows, window))
         isodata_load(windows, window);
     windows->loaded = true;
-    return yoke_reduce_exact(windows->peaks, take_larger, peak);
+    return yoke_reduce_exact(windows->peaks, yoke_max_doubles, peak);
 }
 
 void isodata_write(struct windows *windows, int64_t window)

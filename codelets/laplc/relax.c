@@ -12,12 +12,6 @@ struct relaxation {
     yoke_laplc_outcome *outcome;
 };
 
-static void keep_largest(void *into, const void *from, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        ((double *)into)[i] = fmax(((double *)into)[i], ((const double *)from)[i]);
-}
-
 static void submit_round(yoke_laplc *laplc, int64_t steps, yoke_array *from, yoke_array *to)
 {
     const double *weight = laplc->args.weight, twice_sum = 2 * (weight[0] + weight[1]);
@@ -46,7 +40,7 @@ static yoke_status submit(yoke_runtime *runtime, void *context)
         const int64_t planned = yoke_min(LAPLC_FUSED, stop.max_iterations - outcome->iterations);
         double changes[LAPLC_FUSED];
         submit_round(laplc, planned, from, to);
-        YOKE_TRY(yoke_reduce(laplc->changes, keep_largest, changes));
+        YOKE_TRY(yoke_reduce(laplc->changes, yoke_max_doubles, changes));
         int64_t steps = 0;
         while (steps < planned && !outcome->converged) {
             outcome->residual = changes[steps++];

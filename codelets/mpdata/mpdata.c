@@ -174,20 +174,13 @@ yoke_mpdata_gauge yoke_mpdata_gauge_used(const yoke_mpdata *solver)
 
 /* ---- Surveying ---- */
 
-static void keep_larger(void *into, const void *from, int64_t count)
-{
-    double *larger = into;
-    for (int64_t i = 0; i < count; i++)
-        larger[i] = fmax(larger[i], ((const double *)from)[i]);
-}
-
 /* Combines the reports. If they name a cell, it fails with `fault` as the cause. */
 static yoke_status collect(const yoke_mpdata *solver, const char *fault, double findings[MPDATA_FINDINGS])
 {
     double slots[MPDATA_SLOTS][MPDATA_FINDINGS];
-    YOKE_TRY(yoke_reduce(solver->reports, keep_larger, slots));
+    YOKE_TRY(yoke_reduce(solver->reports, yoke_max_doubles, slots));
     for (int slot = 0; slot < MPDATA_SLOTS; slot++)
-        keep_larger(findings, slots[slot], MPDATA_FINDINGS);
+        yoke_max_doubles(findings, slots[slot], MPDATA_FINDINGS);
     if (findings[MPDATA_FAULT] == 0)
         return YOKE_OK;
 
@@ -284,7 +277,9 @@ static void submit_steps(yoke_runtime *runtime, const yoke_mpdata *solver, yoke_
     arrays[MPDATA_FIELD] = field;
 
     int64_t rounds = (steps - 1) / args.steps + 1;
-    for (rounds += rounds % 2 && rounds > 1 && rounds<steps; rounds> 0; rounds--) {
+    if (rounds > 1 && rounds != steps)
+        rounds += rounds % 2;
+    for (; rounds > 0; rounds--) {
         yoke_array *now = arrays[MPDATA_FIELD];
         args.steps = (int32_t)((steps - 1) / rounds + 1);
         arrays[MPDATA_HALO + MPDATA_FIELD] = yoke_grid_halo_exchange(solver->halos[MPDATA_FIELD], now);

@@ -222,7 +222,7 @@ void yoke_refresh(yoke_array *array);
 
 /* Folds `count` elements of `from` into `into`. */
 typedef void yoke_combine(void *into, const void *from, int64_t count);
-yoke_combine yoke_add_doubles, yoke_add_int64s;
+yoke_combine yoke_add_doubles, yoke_add_int64s, yoke_max_doubles;
 
 /* Combines all tiles of `partials`, which it overwrites, and copies the outcome to `result` on every rank. The order
  * is a fixed binary tree over the tile numbers, so rounding depends on neither the schedule nor the rank count.
