@@ -25,7 +25,8 @@ yoke_teams yoke_teams_for(const yoke_runtime *runtime, double work)
 bool time_model_wants_gpu(const yoke_runtime *runtime, yoke_load load)
 {
     const yoke_load own = { load.work / runtime->rank_count, load.bytes / runtime->rank_count };
-    const yoke_processing present = { runtime->placement.slots, 1 };
+    const double cores = fmin(yoke_choice_of(runtime).value[YOKE_CORES], runtime->placement.slots);
+    const yoke_processing present = { (int)fmax(1, cores), 1 };
     return isinf(load.work) || yoke_hybrid_best(&runtime->machine.hybrid, own, present).gpus > 0;
 }
 

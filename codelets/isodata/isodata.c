@@ -200,6 +200,7 @@ static yoke_status classify(yoke_runtime *runtime, const struct windows *windows
     const yoke_status status =
         yoke_run(runtime, &(yoke_job){ .work = yoke_isodata_work(image, options),
                                        .bytes = pixel_bytes * (double)image->rows * (double)image->columns,
+                                       .speed = 0.35,
                                        .prepare = prepare,
                                        .submit = submit,
                                        .context = &run });

@@ -260,6 +260,7 @@ yoke_status yoke_life_advance(yoke_runtime *runtime, const yoke_life_grid *grid,
     run.populations = populations;
     return yoke_run(runtime, &(yoke_job){ .work = work_of(run.args, grid->rows, generations),
                                           .bytes = 2.0 * (double)grid->rows * (double)grid->columns / 8,
+                                          .speed = 0.55,
                                           .prepare = prepare,
                                           .submit = submit,
                                           .context = &run });

@@ -226,6 +226,7 @@ yoke_status mcsolve_run_round(yoke_runtime *runtime, mcsolve_round *round)
                                  .length = (float)round->length } };
     yoke_pool *pool = NULL; /* holds the parts until they are joined */
     const yoke_job job = { .work = (double)(packed->start_count * run.args.parts) * unit_work(&run.args, packed->width),
+                           .speed = 0.45,
                            .prepare = prepare,
                            .submit = submit,
                            .context = &run,

@@ -356,6 +356,7 @@ yoke_status yoke_meta_solve(yoke_runtime *runtime, const yoke_meta_problem *prob
     YOKE_TRY(check_memory(runtime, &run));
 
     const yoke_job job = { .work = guess_job_work(&run.args),
+                           .speed = 0.25,
                            .prepare = prepare,
                            .submit = submit,
                            .context = &run,
