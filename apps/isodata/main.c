@@ -190,7 +190,16 @@ static double job_work(const yoke_case *run)
     return yoke_isodata_work(&state->source.shape, &state->method);
 }
 
+/* Values of 32 bits or more take over half as long again as narrower ones. */
+static double wide_work(const yoke_case *run)
+{
+    const struct isodata_state *state = run->state;
+    return yoke_pixel_bytes(state->source.shape.type) > sizeof(int16_t) ? job_work(run) : 0;
+}
+
 static const yoke_job_kind tuning[] = {
+    { "wide", "--random {size}x{size}x6 --type float32 --iterations 10 --converge never", .install = { 400, 700, 1200 },
+      .validate = { 540 }, .work = wide_work, .codelet = "isodata_assign", .tiles = true, .teams = true },
     { "image", "--random {size}x{size}x6 --iterations 10 --converge never", .install = { 500, 900, 1600 },
       .validate = { 700, 1200 }, .work = job_work, .codelet = "isodata_assign", .tiles = true, .teams = true },
     { 0 },

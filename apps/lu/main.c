@@ -118,7 +118,7 @@ static double refined_work(const yoke_case *run)
 static const yoke_job_kind kinds[] = {
     { "refined",
       "solve --size {size} --refine",
-      { 1000, 1700, 2800 },
+      { 1000, 1450, 2000, 2800 },
       { 1300 },
       refined_work,
       "lu_update",

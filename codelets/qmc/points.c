@@ -26,9 +26,16 @@ static int64_t power_of_two_within(int64_t limit)
     return INT64_C(1) << (63 - __builtin_clzll((uint64_t)yoke_max(limit, 1)));
 }
 
+/* A Sobol point takes at least a vector's worth of steps, and the tables of many dimensions outgrow the caches. */
+static double point_work(int kind, int dimensions)
+{
+    const double coordinates = kind == QMC_SOBOL ? fmax(8, dimensions * (1 + dimensions / 1800.0)) : dimensions;
+    return coordinates * qmc_coordinate_work(kind);
+}
+
 double yoke_qmc_points_work(yoke_sequence_kind kind, int dimensions, int64_t count)
 {
-    return (double)count * dimensions * qmc_coordinate_work((int)kind);
+    return (double)count * point_work((int)kind, dimensions);
 }
 
 static double work(const yoke_task *task)
@@ -102,11 +109,11 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
 {
     struct run *run = context;
     const struct points_args *whole = &run->whole;
-    const double point_work = whole->dimensions * qmc_coordinate_work(whole->kind);
+    const double each = point_work(whole->kind, whole->dimensions);
     const int64_t multiple = qmc_tile_multiple(runtime, run->tables, whole->dropped ? GPU_TILE_DOUBLES : 0);
 
     run->tile_points =
-        yoke_max(yoke_tile_size(runtime, whole->count, point_work, multiple), yoke_divide_up(whole->count, MOST_TILES));
+        yoke_max(yoke_tile_size(runtime, whole->count, each, multiple), yoke_divide_up(whole->count, MOST_TILES));
     YOKE_TRY(prepare_output(runtime, run));
 
     const yoke_layout checksums = { .rows = yoke_divide_up(whole->count, run->tile_points),
