@@ -58,7 +58,7 @@ static yoke_status plan(yoke_plan *cases)
 /* Thin bands are mostly halo. A team shares the width of a band instead. */
 static void prefer_teams(yoke_runtime *runtime, const yoke_universe *universe)
 {
-    enum { BAND_CELLS = 1 << 21, THREAD_CELLS = 1 << 17, THREAD_COLUMNS = 512 };
+    enum { BAND_CELLS = 1 << 23, THREAD_CELLS = 1 << 17, THREAD_COLUMNS = 512 };
     const int64_t cells = universe->columns * universe->rows;
     yoke_prefer_teams(runtime, cells / BAND_CELLS, yoke_min(cells / THREAD_CELLS, universe->columns / THREAD_COLUMNS));
 }
@@ -132,7 +132,7 @@ static double job_work(const yoke_case *run)
 }
 
 static const yoke_job_kind tuning[] = {
-    { "grid", "--random 0.5 --size {size}x{size} --generations 1024", .install = { 1280, 2560, 6144 },
+    { "grid", "--random 0.5 --size {size}x{size} --generations 1024", .install = { 1400, 2200, 3400, 5600 },
       .validate = { 1792, 4096 }, .work = job_work, .codelet = "life_step", .tiles = true, .fuses = true,
       .teams = true },
     { 0 },

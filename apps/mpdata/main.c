@@ -85,7 +85,7 @@ static yoke_status read_whole(yoke_case *run)
 /* A team needs no halo between its members, which thin tiles would spend much of their time on. */
 static void prefer_teams(yoke_runtime *runtime, const struct mpdata_job *job)
 {
-    enum { THICK = 192, TILE_CELLS = 1 << 17, THREAD_CELLS = 1 << 12 };
+    enum { THICK = 192, TILE_CELLS = 1 << 20, THREAD_CELLS = 1 << 12 };
     const int64_t cells = mpdata_cell_count(job);
     const int64_t thick_tiles = yoke_max(1, job->size[0] / THICK) * yoke_max(1, job->size[1] / THICK);
     yoke_prefer_teams(runtime, yoke_min(thick_tiles, cells / TILE_CELLS), cells / THREAD_CELLS);
@@ -157,10 +157,10 @@ static double volume_work(const yoke_case *run)
 }
 
 static const yoke_job_kind tuning[] = {
-    { "volume", "--case diagonal --size {size}x{size}x{size} --steps 24", .install = { 48, 72, 112 },
+    { "volume", "--case diagonal --size {size}x{size}x{size} --steps 24", .install = { 40, 54, 74, 104 },
       .validate = { 60, 88 }, .work = volume_work, .codelet = "mpdata_step", .tiles = true, .fuses = true,
       .teams = true },
-    { "plane", "--case cone --size {size}x{size} --steps 96", .install = { 300, 900 }, .validate = { 500 },
+    { "plane", "--case cone --size {size}x{size} --steps 96", .install = { 280, 420, 640, 960 }, .validate = { 500 },
       .work = job_work, .codelet = "mpdata_step", .tiles = true, .fuses = true, .teams = true },
     { 0 },
 };
