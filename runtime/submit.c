@@ -148,8 +148,8 @@ static void pin(struct starpu_task *starpu_task, const struct model *model, cons
 /* Keeps a task to the workers that the call or the array which it writes asks for, if any of them can run it. */
 static void confine(struct starpu_task *starpu_task, const struct model *model, const yoke_call *call)
 {
-    const uint32_t wanted =
-        call->on_gpu ? STARPU_CUDA : call->tiles[first_written(call->codelet)].array->ownership.workers;
+    const yoke_array *written = call->tiles[first_written(call->codelet)].array;
+    const uint32_t wanted = call->on_gpu ? STARPU_CUDA : written ? written->ownership.workers : 0;
     const uint32_t able = (model_runs_on(model, VARIANT_CPU) || model_runs_on(model, VARIANT_MIC) ? STARPU_CPU : 0) |
                           (model_runs_on(model, VARIANT_CUDA) ? STARPU_CUDA : 0) |
                           (model_runs_on(model, VARIANT_OPENCL) ? STARPU_OPENCL : 0);
