@@ -27,7 +27,7 @@ static uint32_t sum_kind(const yoke_task *task)
 /* The more pairs a group sorts, the more alike are those of a warp, but there must be groups enough to fill a GPU. */
 static yoke_status sum_on_device(const yoke_task *task)
 {
-    enum { ENOUGH_GROUPS = 1024 };
+    enum { ENOUGH_GROUPS = 512 };
     const int64_t pairs = task->shape[GREEN_VALUES].rows * task->shape[GREEN_VALUES].columns;
     struct green_args args = *(const struct green_args *)task->args;
 

@@ -11,6 +11,7 @@
 struct batch {
     int64_t size;
     yoke_meta_function make, improve;
+    const yoke_codelet *improver;
     yoke_array *made, *improved, *whole;
 };
 
@@ -99,15 +100,22 @@ static int tasks_for_gpus(const yoke_runtime *runtime, int64_t elements)
 }
 
 /* Fills in the zeros of the table. Only cores make elements. If they also improve them, they do so in the same tiles,
- * which spares a copy. */
-static void choose_degrees(yoke_runtime *runtime, struct run *run, const struct batch *batch, int64_t iteration)
+ * which spares a copy. A GPU is kept from those, since a scheduler would expect it to be quick at each. */
+static void choose_degrees(yoke_runtime *runtime, struct run *run, struct batch *batch, int64_t iteration)
 {
     yoke_meta_degree *make = &run->result->degrees[batch->make], *improve = &run->result->degrees[batch->improve];
     const struct meta_tally tally = tally_of(run->args, iteration);
-    if (!improve->tasks && (improve->tasks = tasks_for_gpus(runtime, tally.improved)) && !make->tasks)
-        make->tasks = tasks_for_cores(runtime, fmax(tally.make_work, 1), batch->size);
-    if (!improve->tasks)
+    const int gpu_tasks = tasks_for_gpus(runtime, tally.improved);
+
+    batch->improver = &run->codelets->improve;
+    if (!improve->tasks && gpu_tasks > 0) {
+        improve->tasks = gpu_tasks;
+        make->tasks = make->tasks ? make->tasks : tasks_for_cores(runtime, fmax(tally.make_work, 1), batch->size);
+    } else if (!improve->tasks) {
         improve->tasks = tasks_for_cores(runtime, fmax(work_of(&run->args, iteration), 1), batch->size);
+        if (yoke_workforce_of(runtime).gpus > 0 && yoke_workforce_of(runtime).tile == 0)
+            batch->improver = &run->codelets->descend;
+    }
     improve->tasks = (int)yoke_min(improve->tasks, batch->size);
     make->tasks = make->tasks ? (int)yoke_min(make->tasks, batch->size) : improve->tasks;
 
@@ -225,7 +233,7 @@ static yoke_status iterate(yoke_runtime *runtime, struct run *run, const struct 
     yoke_recall(reference);
     regroup(runtime, batch->made, batch->improved);
     if (meta_tally(&run->args, 0, batch->size).improved > 0)
-        yoke_submit_each(runtime, &run->codelets->improve, args_for(run, batch->improve),
+        yoke_submit_each(runtime, batch->improver, args_for(run, batch->improve),
                          (yoke_array *[]){ run->instance, batch->improved, run->workspace });
     regroup(runtime, batch->improved, batch->whole);
     yoke_submit(runtime,

@@ -117,7 +117,7 @@ DEFINE_BUILDS(avx512, YOKE_ISA_AVX512)
 struct entry {
     struct meta_codelets codelets;
     char problem[META_NAME_BYTES + 1];
-    char make[YOKE_NAME_BYTES], improve[YOKE_NAME_BYTES], include[YOKE_NAME_BYTES];
+    char make[YOKE_NAME_BYTES], improve[YOKE_NAME_BYTES], descend[YOKE_NAME_BYTES], include[YOKE_NAME_BYTES];
     struct entry *next;
 };
 
@@ -126,6 +126,7 @@ static void describe(struct entry *entry, const yoke_meta_problem *problem)
     snprintf(entry->problem, sizeof entry->problem, "%s", problem->name);
     snprintf(entry->make, sizeof entry->make, "meta_%s_make", problem->name);
     snprintf(entry->improve, sizeof entry->improve, "meta_%s_improve", problem->name);
+    snprintf(entry->descend, sizeof entry->descend, "meta_%s_descend", problem->name);
     snprintf(entry->include, sizeof entry->include, "meta_%s_include", problem->name);
     entry->codelets = (struct meta_codelets){
         .make = { .name = entry->make,
@@ -139,9 +140,7 @@ static void describe(struct entry *entry, const yoke_meta_problem *problem)
                      .args_bytes = sizeof(struct meta_args),
                      .work = improve_work,
                      .kind = kind,
-                     .host = { improve_generic, improve_avx2, improve_avx512 },
-                     .program = problem->program,
-                     .device = problem->program ? meta_improve_on_device : NULL },
+                     .host = { improve_generic, improve_avx2, improve_avx512 } },
         .include = { .name = entry->include,
                      .access = { YOKE_READ, YOKE_READ, YOKE_READ_WRITE, YOKE_WRITE, YOKE_SCRATCH },
                      .args_bytes = sizeof(struct meta_args),
@@ -149,6 +148,10 @@ static void describe(struct entry *entry, const yoke_meta_problem *problem)
                      .kind = kind,
                      .host = { meta_include } },
     };
+    entry->codelets.descend = entry->codelets.improve;
+    entry->codelets.descend.name = entry->descend;
+    entry->codelets.improve.program = problem->program;
+    entry->codelets.improve.device = problem->program ? meta_improve_on_device : NULL;
 }
 
 /* A process has one runtime at a time, and one thread uses it, so the list needs no lock. */

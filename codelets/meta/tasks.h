@@ -26,6 +26,7 @@ enum { META_REPORT_MEMBERS, META_REPORT_EFFORT, META_REPORT_FIELDS };
 struct meta_codelets {
     yoke_codelet make;    /* instance, reference set, batch, workspace */
     yoke_codelet improve; /* instance, batch, workspace */
+    yoke_codelet descend; /* the same for cores alone */
     yoke_codelet include; /* instance, whole batch, reference set, report, workspace */
 };
 
