@@ -86,7 +86,6 @@ yoke_status green_find_longest(const struct green_plan *plan, struct green_point
     *longest = longest_of(plan, NULL);
     if (longest->modes <= yoke_min(points.rows * points.columns, YOKE_GREEN_MAX_TERMS))
         return YOKE_OK;
-    YOKE_TRY(green_check_points(&plan->problem, points));
     green_count_pairs(plan, points, pairs);
     *longest = longest_of(plan, pairs);
     return longest->modes > YOKE_GREEN_MAX_TERMS ? refuse_rule(plan, *longest, pairs[longest->leader]) : YOKE_OK;

@@ -26,6 +26,21 @@ YOKE_INLINE int64_t pumps_start_cost(const struct pumps *p, struct pumps_site si
     return cost + PUMPS_NEVER * p->running[period * p->wells + well];
 }
 
+/* Whether some start of these may leave a feasible schedule that is cheaper than `cost`. It errs on the side of yes. */
+YOKE_INLINE bool pumps_may_gain(const struct pumps *p, struct pumps_site site, int64_t period, int64_t from, int64_t to,
+                                int64_t cost)
+{
+    const int64_t least_flow = yoke_max(p->demand - site.totals.volume, site.shortfall);
+    const int64_t first = period * p->wells, most_price = cost - site.totals.price - 1;
+    int64_t signs = -1; /* a start is out if any of its margins is negative */
+
+    for (int64_t well = from; well < to; well++)
+        signs &= (p->flow[well] - least_flow) | (most_price - p->price[first + well]) |
+                 -(p->overdraft[well] + p->flow[well]) | -(site.salinity + p->salt[first + well]) |
+                 -p->running[first + well];
+    return signs >= 0;
+}
+
 /* Folds in the starts of the wells from `from` up to `to` in one period, where well 0 is move `first`. Few rows hold a
  * better move, so a vector pass finds the lowest cost, and only then a second one its place. */
 YOKE_INLINE yoke_meta_move pumps_scan_wells(const struct pumps *p, const struct pumps_stop *stop, int period,
@@ -36,6 +51,9 @@ YOKE_INLINE yoke_meta_move pumps_scan_wells(const struct pumps *p, const struct 
         site.shortfall = p->shortfall[period];
         site.salinity = p->salinity[period];
     }
+
+    if (best.cost < YOKE_META_INFEASIBLE && !pumps_may_gain(p, site, period, from, to, best.cost))
+        return best;
 
     /* The stopped well itself is a shift, or no move at all. */
     const int64_t stopped = stop->well;
