@@ -9,7 +9,7 @@
 enum {
     MOST_TILES = 1 << 16,
     MOST_TILE_DOUBLES = 1 << 27,     /* of a tile that is stored, so that it fits a message */
-    DEVICE_BUFFER_DOUBLES = 1 << 24, /* more than a GPU's cache holds, so dropped points do reach its memory */
+    DEVICE_BUFFER_DOUBLES = 1 << 25, /* even one wave's part overflows a GPU's cache, so points reach its memory */
     DEVICE_THREADS = 1 << 18,
     THREAD_POINTS = 32,         /* at least, to repay a thread's start */
     HALTON_SET = 128,           /* threads that write side by side */
