@@ -47,7 +47,9 @@ class Trace(harness.Test):
         self.assertTrue(any(row[0] == "Link" and "MPI" in row[2] for row in rows))
 
     def test_an_interrupted_run_leaves_no_recording(self):
-        process = self.start("yoke-life", "--random=0.5", "--size=4096x4096", "--generations=1e9", "--trace", "trace")
+        process = self.start(
+            "yoke-life", "--random=0.5", "--size=4096x4096", "--generations=1e9", "--trace", "trace", variant="generic"
+        )
         deadline = time.monotonic() + 60
         while not any(self.folder.glob("trace/.recording-*/*")) and time.monotonic() < deadline:
             time.sleep(0.05)
