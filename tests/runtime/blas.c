@@ -4,8 +4,6 @@
 #include <yoke/blas.h>
 #include <yoke/graph.h>
 
-#include <unistd.h>
-
 enum { MOST = 800, TRIALS = 24, ARENA = 1 << 20 };
 
 /* All operands of a trial lie in one tile, so that a GPU can run it too. */
@@ -169,21 +167,31 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
 static yoke_status submit(yoke_runtime *runtime, void *context)
 {
     struct trial *trial = context;
-    yoke_submit_each(runtime, &codelet, trial, &trial->tile);
+    yoke_submit(runtime, &(yoke_call){ &codelet, trial, { { trial->tile, 0 } }, .on_gpu = true });
+    return YOKE_OK;
+}
+
+static yoke_status count_gpus(yoke_runtime *runtime, void *count)
+{
+    *(int64_t *)count = yoke_workforce_of(runtime).gpus;
     return YOKE_OK;
 }
 
 static void run_trials(bool on_gpu)
 {
     yoke_runtime *runtime;
+    int64_t gpus = 0;
     assert_int_equal(yoke_open(NULL, &runtime), YOKE_OK);
-    for (int i = 0; i < TRIALS; i++) {
+    assert_int_equal(yoke_run(runtime, &(yoke_job){ 1e9, count_gpus, .context = &gpus }), YOKE_OK);
+    for (int i = 0; i < TRIALS && (gpus > 0 || !on_gpu); i++) {
         const bool large = on_gpu && i % 2;
         struct trial trial = draw_trial(large ? YOKE_TENSOR : i % 4 < 2 ? YOKE_DOUBLE : YOKE_SINGLE, large);
-        if (yoke_run(runtime, &(yoke_job){ 1e9, prepare, submit, &trial, .host_only = !on_gpu }) || check(&trial))
+        if (yoke_run(runtime, &(yoke_job){ 1e9, prepare, submit, .context = &trial }) || check(&trial))
             fail_msg("trial %d: %s", i, yoke_error_message());
     }
     assert_int_equal(yoke_close(runtime), YOKE_OK);
+    if (on_gpu && gpus == 0)
+        skip();
 }
 
 static void operations_match_plain_sums(void **state)
@@ -193,6 +201,7 @@ static void operations_match_plain_sums(void **state)
     const char *const settings[][4] = {
         { "yoke", "", "", "1" }, { "yoke", "0", "", "2" }, { "yoke", "0", "generic", "1" }, { "openblas", "", "", "2" }
     };
+    setenv("STARPU_NCUDA", "0", 1);
     for (int i = 0; i < 4; i++) {
         for (int j = 0; j < 4; j++)
             setenv(names[j], settings[i][j], 1);
@@ -204,9 +213,6 @@ static void operations_match_plain_sums(void **state)
 static void operations_match_on_a_gpu(void **state)
 {
     (void)state;
-    if (access("/dev/nvidiactl", F_OK) != 0)
-        skip();
-    setenv("STARPU_NCPU", "0", 1);
     setenv("STARPU_NCUDA", "1", 1);
     srand48(0);
     run_trials(true);
