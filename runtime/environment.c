@@ -52,7 +52,7 @@ static yoke_status read_counts(struct environment *environment)
         { "STARPU_OPENCL_ON_CPUS", 0, 1, &opencl_on_cpus },
         { "STARPU_RESERVE_NCPU", 0, STARPU_MAXCPUS, &unused },
         { "STARPU_NWORKER_PER_CUDA", 1, MOST_STREAMS, &environment->streams },
-        { "STARPU_LIMIT_CUDA_MEM", 0, INT_MAX, &unused },
+        { "STARPU_LIMIT_CUDA_MEM", 0, INT_MAX, &environment->cuda_limit_mb },
         { "STARPU_LIMIT_OPENCL_MEM", 0, INT_MAX, &unused },
         { "STARPU_LIMIT_CPU_MEM", 0, INT_MAX, &unused },
         { "STARPU_WORKERS_NOBIND", 0, 1, &unused },

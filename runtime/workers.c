@@ -109,6 +109,9 @@ static yoke_status start_starpu(yoke_runtime *runtime, struct devices devices)
     if (!SIMULATED) /* the platform brings its own buses */
         YOKE_TRY(bus_stage(&runtime->environment, devices.cuda, devices.opencl, &bus));
     environment_default("STARPU_SILENT", "1");
+    /* StarPU takes small buffers from chunks of 32 MB, and waits for ever if its limit leaves no room for one. */
+    if (runtime->environment.cuda_limit_mb > 0 && runtime->environment.cuda_limit_mb < 256)
+        environment_default("STARPU_SUBALLOCATOR", "0");
     /* Gives each CPU worker its own architecture, from which the models tell its variant. */
     environment_override("STARPU_PERF_MODEL_HOMOGENEOUS_CPU", "0");
     /* That scheduler would keep its statistics in the staging directory. */
