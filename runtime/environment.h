@@ -20,7 +20,7 @@ struct straggler {
 struct environment {
     const char *scheduler;
     int cpus, cuda_devices, opencl_devices, mic_workers; /* or UNSET */
-    int cuda_limit_mb; /* or 0 */
+    int cuda_limit_mb;                                   /* or 0 */
     int team_size, streams, device_set;                  /* or UNSET; yoke_choice_of() has what holds */
     double tile_factor, fuse_factor;                     /* likewise */
     int threads_per_core;

@@ -138,23 +138,34 @@ static yoke_status refuse(struct starpu_task *starpu_task, const char *reason)
 }
 
 /* Under YOKE_SPLIT a task goes to the worker of the first tile that it writes, if that worker can run it. */
-static void pin(struct starpu_task *starpu_task, const struct model *model, const yoke_call *call)
+static void pin(struct starpu_task *starpu_task, uint32_t able, const yoke_call *call)
 {
     const int id = balance_static_worker(call->tiles[first_written(call->codelet)]);
-    starpu_task->execute_on_a_specific_worker = model_runs_on(model, model->runtime->workers.all[id].variant);
+    starpu_task->where = (int32_t)able;
+    starpu_task->execute_on_a_specific_worker = (able & STARPU_WORKER_TO_MASK(starpu_worker_get_type(id))) != 0;
     starpu_task->workerid = id;
 }
 
-/* Keeps a task to the workers that the call or the array which it writes asks for, if any of them can run it. */
-static void confine(struct starpu_task *starpu_task, const struct model *model, const yoke_call *call)
+/* The kinds of worker that can run a task. StarPU would wait for ever for a GPU to find room that it does not have. */
+static uint32_t able_workers(const struct task *task)
+{
+    const struct model *model = task->model;
+    const double usable_share = 0.875; /* the rest may be in the chunks from which StarPU takes small buffers */
+    double bytes = 0;
+    for (int i = 0; model_runs_on(model, VARIANT_CUDA) && i < model->starpu.nbuffers; i++)
+        bytes += (double)starpu_data_get_size(task->tiles[i]->handle);
+    const bool fits = bytes <= usable_share * model->runtime->workers.least_gpu_bytes;
+    return (model_runs_on(model, VARIANT_CPU) || model_runs_on(model, VARIANT_MIC) ? STARPU_CPU : 0) |
+           (model_runs_on(model, VARIANT_CUDA) && fits ? STARPU_CUDA : 0) |
+           (model_runs_on(model, VARIANT_OPENCL) ? STARPU_OPENCL : 0);
+}
+
+/* Of those, the ones that the call or the array which it writes asks for, if there are any. */
+static uint32_t confine(uint32_t able, const yoke_call *call)
 {
     const yoke_array *written = call->tiles[first_written(call->codelet)].array;
     const uint32_t wanted = call->on_gpu ? STARPU_CUDA : written ? written->ownership.workers : 0;
-    const uint32_t able = (model_runs_on(model, VARIANT_CPU) || model_runs_on(model, VARIANT_MIC) ? STARPU_CPU : 0) |
-                          (model_runs_on(model, VARIANT_CUDA) ? STARPU_CUDA : 0) |
-                          (model_runs_on(model, VARIANT_OPENCL) ? STARPU_OPENCL : 0);
-    if (wanted & able)
-        starpu_task->where = (int32_t)(wanted & able);
+    return wanted & able ? wanted & able : able;
 }
 
 static void join_phase(struct measurement *measurement, struct footprint *footprint)
@@ -170,10 +181,11 @@ static yoke_status hand_over(struct task *task, const yoke_call *call)
 {
     struct model *model = task->model;
     yoke_runtime *runtime = model->runtime;
-    const bool on_devices = model_runs_on(model, VARIANT_CUDA) || model_runs_on(model, VARIANT_OPENCL);
+    const uint32_t able = able_workers(task);
+    const bool on_devices = able & ~STARPU_CPU;
     job_advance(runtime, task->work);
     join_phase(&runtime->measurement, task->footprint);
-    if (!on_devices && !model_runs_on(model, VARIANT_CPU) && !model_runs_on(model, VARIANT_MIC)) {
+    if (!able) {
         task_run_here(task);
         free(task);
         return YOKE_OK;
@@ -193,9 +205,9 @@ static yoke_status hand_over(struct task *task, const yoke_call *call)
                                                        : NULL;
     starpu_task->epilogue_callback_arg = task;
     if (runtime->environment.splits)
-        pin(starpu_task, model, call);
+        pin(starpu_task, able, call);
     else
-        confine(starpu_task, model, call);
+        starpu_task->where = (int32_t)confine(able, call);
     if (model->starpu.dyn_modes && !(starpu_task->dyn_handles = malloc(YOKE_MAX_TILES * sizeof(starpu_data_handle_t))))
         return refuse(starpu_task, "memory has run out");
     for (int i = 0; i < model->starpu.nbuffers; i++)

@@ -14,7 +14,7 @@
 typedef enum {
     YOKE_DOUBLE,
     YOKE_SINGLE,
-    YOKE_TENSOR, /* as YOKE_SINGLE, but a GPU's tensor cores form large products, with some ten times the error */
+    YOKE_TENSOR, /* as YOKE_SINGLE, but a GPU's tensor cores form large products, less exactly */
 } yoke_precision;
 
 static inline size_t yoke_precision_bytes(yoke_precision precision)

@@ -72,8 +72,11 @@ class Usage(harness.Test):
                     self.assert_close([run.result["rcond"] or 0], [expected["rcond"] or 0], 1e-9)
 
     def test_matrix_larger_than_the_gpu(self):
-        job = ["yoke-lu", "solve", "--size=1001", "--right-sides=3", "--check"]
-        self.run_program(*job, variant="cuda", env={"STARPU_LIMIT_CUDA_MEM": 4})
+        job = ["yoke-lu", "solve", "--size=701", "--right-sides=3", "--check"]
+        self.run_program(*job, variant="cuda", env={"STARPU_LIMIT_CUDA_MEM": 2})
+        self.run_program(
+            *job, "--tile=300", variant="cuda", env={"STARPU_LIMIT_CUDA_MEM": 2}
+        )  # only the smallest tasks fit
 
     def test_many_right_sides(self):
         job = ["yoke-lu", "solve", "--size=150", "--right-sides=170", "--tile=64", "--check", "-o", "x.npy"]
