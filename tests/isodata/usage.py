@@ -189,6 +189,7 @@ class Usage(harness.Test):
     # ---- Memory ----
 
     def test_streaming_gives_the_same_result_within_its_limit(self):
+        harness.require_plain_memory()
         job = ("--random=3000x3000x2", "--type=float64", "--classes=5", "--iterations=2", "--check")
         resident = self.run_program(PROGRAM, *job, variant="generic")
         streamed = self.run_program(PROGRAM, *job, "--memory=128M", variant="generic")
@@ -197,13 +198,13 @@ class Usage(harness.Test):
         self.assertGreater(streamed.report["time"]["read_s"], 0)
         self.assertLessEqual(streamed.report["bound_s"], streamed.report["time"]["compute_s"])
 
-        harness.require_plain_memory()
         process = self.start(PROGRAM, *job, "--memory=128M")
         _, status, usage = os.wait4(process.pid, 0)
         self.assertEqual(status, 0)
         self.assertLess(usage.ru_maxrss, 128 * 1024)
 
     def test_a_mosaic_streams_on_two_ranks(self):
+        harness.require_plain_memory()
         self.gdal("gdal_translate", "-of", "VRT", "-ot", "Float64", "-outsize", 2500, 2100, SAMPLE, "large.vrt")
         job = ("large.vrt", "--classes=4", "--iterations=1")
         resident = self.run_program(PROGRAM, *job)
