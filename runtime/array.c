@@ -178,6 +178,27 @@ struct tile *array_tile(yoke_tile tile)
     return state;
 }
 
+static void release_unmoved(void *handle)
+{
+    starpu_data_release_on_node(handle, STARPU_ACQUIRE_NO_NODE);
+}
+
+/* A StarPU that can trace remembers each reader of a tile until the next write. A write on no node makes it forget
+ * them, and leaves all copies valid. It does hold back later readers, so it is rarer for a table that all tasks read.
+ */
+void array_count_use(yoke_tile tile, bool written)
+{
+    struct tile *state = array_tile(tile);
+    const int most_reads = tile.array->count == 1 ? 1 << 14 : 1 << 10;
+    state->reads = written ? 0 : state->reads + 1;
+    if (state->reads < most_reads)
+        return;
+    state->reads = 0;
+    if (!SIMULATED)
+        starpu_data_acquire_on_node_cb(state->handle, STARPU_ACQUIRE_NO_NODE, STARPU_RW, release_unmoved,
+                                       state->handle);
+}
+
 void array_fill_in(yoke_tile tile)
 {
     struct tile *state = array_tile(tile);

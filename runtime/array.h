@@ -9,6 +9,7 @@ struct tile {
     bool has_contents; /* on this rank, once all that was submitted has run */
     bool borrowed;     /* this rank's copy stays until it is recalled */
     int loans;         /* on the owner: the ranks that have borrowed it */
+    int reads;         /* by tasks, since the last write */
     double path_s;     /* the longest chain of tasks that leads to its contents */
 };
 
@@ -46,6 +47,9 @@ double array_pending_bytes(const yoke_array *array);
 
 /* Registers the tile on first use. */
 struct tile *array_tile(yoke_tile tile);
+
+/* Counts a submitted task's use of the tile, so that one which is only ever read takes no more and more memory. */
+void array_count_use(yoke_tile tile, bool written);
 
 /* Gives a tile some contents after a failure, so that the messages which carry it can still flow. */
 void array_fill_in(yoke_tile tile);

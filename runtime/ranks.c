@@ -1,9 +1,9 @@
 /* ranks.h over MPI, but for tiles. */
 #include "config.h"
 
-#include "ranks.h"
 #include "cap.h"
 #include "environment.h"
+#include "ranks.h"
 #include "ranks_tiles.h"
 
 #include <stdlib.h>

@@ -252,6 +252,8 @@ void yoke_submit(yoke_runtime *runtime, const yoke_call *call)
     const yoke_status status = skipped ? YOKE_OK : run_on_this_rank(runtime, call);
     job_fail(runtime, status);
     for (int i = 0; has_tile(codelet, i); i++) {
+        if (!skipped && status == YOKE_OK && codelet->access[i] != YOKE_SCRATCH)
+            array_count_use(call->tiles[i], is_written(codelet->access[i]));
         if (is_written(codelet->access[i]) && (skipped || status != YOKE_OK))
             array_fill_in(call->tiles[i]);
         else if (is_written(codelet->access[i]))

@@ -97,7 +97,9 @@ class Inputs(jobs.Test):
                         self.refuse(program, arguments.format(name), f"^{program}: .*{name}")
 
     def test_absurd_sizes_in_options(self):
-        self.each_program(lambda program, job: self.refuse(program, job.absurd, "memory|[GT]i?B|limit|at most|from . to"))
+        self.each_program(
+            lambda program, job: self.refuse(program, job.absurd, "memory|[GT]i?B|limit|at most|from . to")
+        )
 
 
 harness.main()

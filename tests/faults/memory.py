@@ -14,7 +14,7 @@ class Caps(jobs.Test):
         super().setUp()
 
     def climb(self, program, *arguments, resource, mib=48, **launch):
-        """Raises the cap until the job runs, each time by just what the message asks, which tries it at its tightest."""
+        """Raises the cap until the job runs, by just what each message asks, which tries it at its tightest."""
         while mib < 100000:
             under = (harness.tool("prlimit"), f"--{resource}={mib << 20}")
             run = self.run_program(program, *arguments, "--quiet", status=None, under=under, timeout_s=60, **launch)
@@ -76,7 +76,14 @@ class LongRuns(jobs.Test):
         ):
             with self.subTest(program):
                 short, long = (self.peak_kib(program, arguments, steps) for steps in (300000, 10**6))
-                self.assertLess(long - short, 8192)
+                self.assertLess(long - short, 4096)
+
+    def test_tiles_that_are_read_thousands_of_times_stay_valid(self):
+        job = ("--case=diagonal", "--size=16", "--tile=8", "--fused-steps=1", "--steps=1100")
+        expected = self.run_program("yoke-mpdata", *job).report
+        for launch in ({"ranks": 2}, {"variant": "opencl"}):
+            with self.subTest(**launch):
+                self.assert_same_answer(self.run_program("yoke-mpdata", *job, **launch).report, expected)
 
 
 harness.main()

@@ -18,7 +18,7 @@ ADDRESSES = ("192.0.2.1", "192.0.2.2")
 
 class Network(jobs.Test):
     def make_node(self, name):
-        """Returns the process that holds its namespaces. These have no names, so they end with it, and it with this test."""
+        """Returns the process that holds its namespaces, which end with it, and it with this test."""
         script = f"echo {name} >/proc/sys/kernel/hostname && ip link set lo up && echo ready && exec cat"
         command = [harness.tool("unshare"), "--net", "--uts", "sh", "-c", script]
         holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
