@@ -43,10 +43,10 @@ SPECIALISED void rank_row(const struct search *search, yoke_f32 (*block)[VECTORS
     yoke_f32 ranks[ROW * VECTORS] = { 0 }, least[VECTORS];
 
     YOKE_UNROLL_FULLY
-    for (int column = 0; column < ROW; column += at_once) {
+    for (int64_t column = 0; column < ROW; column += at_once) {
         rank(item + column, block, bands, at_once, &ranks[column * VECTORS]);
         YOKE_UNROLL_FULLY
-        for (int i = column * VECTORS; i < (column + at_once) * VECTORS; i++) {
+        for (int64_t i = column * VECTORS; i < (column + at_once) * VECTORS; i++) {
             least[i % VECTORS] = i < VECTORS ? ranks[i] : yoke_f32_min(least[i % VECTORS], ranks[i]);
             column_least[i] = yoke_f32_min(column_least[i], ranks[i]);
         }
