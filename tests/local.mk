@@ -30,7 +30,8 @@ include tests/platforms/local.mk
 include tests/tune/local.mk
 
 # The unit tests, and those of each program's usage and faults.
-brief_tests = $(filter-out %.py,$(TESTS)) $(filter %/usage.py %/program.py tests/faults/%,$(TESTS))
+brief_tests = $(filter-out %.py,$(TESTS)) $(filter-out tests/fit/%,$(filter %/usage.py %/program.py,$(TESTS))) \
+    tests/faults/disk.py tests/faults/endings.py tests/faults/inputs.py
 check-briefly:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(brief_tests)'
 .PHONY: check-briefly
