@@ -143,8 +143,11 @@ static yoke_status prepare(yoke_runtime *runtime, const yoke_job *job)
 
 static yoke_status run_graph(yoke_runtime *runtime, const yoke_job *job)
 {
-    /* Workers spin when they have nothing to do, so they sleep except while there is a graph. */
+    const int64_t first_tag = runtime->next_tag;
     const yoke_status prepared = yoke_agree(runtime, prepare(runtime, job));
+    if (prepared != YOKE_OK) /* the ranks may have stopped at different arrays, and later ones need the same tags */
+        runtime->next_tag = first_tag;
+    /* Workers spin when they have nothing to do, so they sleep except while there is a graph. */
     starpu_resume();
     job_fail(runtime, prepared == YOKE_OK && job->submit ? job->submit(runtime, job->context) : prepared);
     const yoke_status status = job_wait(runtime);

@@ -276,9 +276,8 @@ static void writing_a_lent_tile_is_an_error(void **state)
 
 static yoke_status exhaust_last_rank(yoke_runtime *runtime, void *context)
 {
-    YOKE_TRY(prepare_graph(runtime, context));
     const bool last = yoke_rank(runtime) == yoke_rank_count(runtime) - 1;
-    return yoke_allocate(runtime, last ? INT64_MAX : 1, 8) ? YOKE_OK : YOKE_FAILED;
+    return yoke_allocate(runtime, last ? INT64_MAX : 1, 8) ? prepare_graph(runtime, context) : YOKE_FAILED;
 }
 
 static void one_rank_out_of_memory_fails_every_rank(void **state)
@@ -287,6 +286,7 @@ static void one_rank_out_of_memory_fails_every_rank(void **state)
     const yoke_job job = { .prepare = exhaust_last_rank, .submit = submit_graph, .context = &graph };
     assert_int_equal(yoke_run(*state, &job), YOKE_FAILED);
     assert_non_null(strstr(yoke_error_message(), "out of memory"));
+    assert_int_equal(run_graph(*state, &graph), YOKE_OK); /* although the ranks made different arrays */
 }
 
 /* ---- Reductions ---- */
