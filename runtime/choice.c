@@ -79,15 +79,15 @@ static int default_team(const yoke_runtime *runtime)
 yoke_choice yoke_choice_of(const yoke_runtime *runtime)
 {
     const struct environment *environment = &runtime->environment;
-    const bool workers = may_tune_workers(runtime), factors = may_tune_factors(runtime);
+    const bool workers = may_tune_workers(runtime);
     const int team = workers ? default_team(runtime) : 1;
     const struct {
         double users; /* or UNSET */
         bool tunable;
         double fallback;
     } rules[YOKE_PARAMETERS] = {
-        [YOKE_TILE_FACTOR] = { runtime->settings.tile > 0 ? 1 : environment->tile_factor, factors, 1 },
-        [YOKE_FUSE_FACTOR] = { environment->fuse_factor, factors, 1 },
+        [YOKE_TILE_FACTOR] = { runtime->settings.tile > 0 ? 1 : environment->tile_factor, true, 1 },
+        [YOKE_FUSE_FACTOR] = { environment->fuse_factor, true, 1 },
         [YOKE_CORES] = { environment->cpus, workers, runtime->placement.slots },
         [YOKE_TEAM] = { environment->team_size, workers, team },
         [YOKE_STREAMS] = { environment->streams, !environment->splits, 1 },
@@ -116,6 +116,8 @@ static void take_values(yoke_runtime *runtime, const double tuned[YOKE_PARAMETER
     /* All of rank 0's cores stand for all of any other rank's. */
     if (values[YOKE_CORES] == slots)
         values[YOKE_CORES] = INFINITY;
+    if (!may_tune_factors(runtime)) /* rank 0 decides, since all ranks must build the same graph */
+        values[YOKE_TILE_FACTOR] = values[YOKE_FUSE_FACTOR] = 0;
     ranks_broadcast(0, values, sizeof runtime->tuned);
     values[YOKE_CORES] = fmin(values[YOKE_CORES], slots);
 }
