@@ -127,6 +127,11 @@ double model_begin(const struct model *model, struct footprint *footprint, enum 
     return predicted_s;
 }
 
+void model_cancel(struct footprint *footprint, enum variant variant)
+{
+    footprint->of[variant].probe_begin_s = 0;
+}
+
 static void learn(struct history *history, double work, double pace)
 {
     /* The first sample ever includes cold caches and compilation, so a faster second one replaces it. Noise only ever

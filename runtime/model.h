@@ -86,4 +86,7 @@ double model_begin(const struct model *model, struct footprint *footprint, enum 
 double model_end(const struct model *model, struct footprint *footprint, enum variant variant, double work,
                  double predicted_s, double measured_s, double lag);
 
+/* Takes the place of model_end() in a job that has failed, or a first task would seem to be still running. */
+void model_cancel(struct footprint *footprint, enum variant variant);
+
 #endif

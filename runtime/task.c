@@ -67,8 +67,10 @@ void task_account(struct task *task, double measured_s)
 static void finish(struct task *task)
 {
     struct worker *worker = task->worker;
-    if (task->model->runtime->job.status != YOKE_OK)
+    if (task->model->runtime->job.status != YOKE_OK) {
+        model_cancel(task->footprint, worker->variant);
         return;
+    }
     /* A device's task is launched while the one before it still runs. */
     const double begin_s = fmax(task->begin_s, worker->last_end_s);
     balance_straggle(worker, begin_s);
