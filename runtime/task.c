@@ -19,7 +19,7 @@ static yoke_kernel *host_kernel(const struct task *task)
     return codelet->host[isa];
 }
 
-static void bind(struct task *task, int i, void *buffer)
+static void bind_tile(struct task *task, int i, void *buffer)
 {
     task->view.data[i] = (void *)STARPU_MATRIX_GET_DEV_HANDLE(buffer);
     task->view.shape[i].stride = STARPU_MATRIX_GET_LD(buffer);
@@ -95,7 +95,7 @@ static void run(void *buffers[], void *argument)
     if (runtime->job.status != YOKE_OK)
         return;
     for (int i = 0; i < model->starpu.nbuffers; i++)
-        bind(task, i, buffers[i]);
+        bind_tile(task, i, buffers[i]);
     task->worker = &runtime->workers.all[starpu_worker_get_id()];
     const enum variant variant = task->worker->variant;
     task->begin_s = yoke_now_s();
@@ -133,7 +133,7 @@ void task_run_here(struct task *task)
     for (int i = 0; i < model->starpu.nbuffers; i++) {
         if (mode_to_acquire(task, i))
             starpu_data_acquire(task->tiles[i]->handle, mode_to_acquire(task, i));
-        bind(task, i, starpu_data_get_interface_on_node(task->tiles[i]->handle, STARPU_MAIN_RAM));
+        bind_tile(task, i, starpu_data_get_interface_on_node(task->tiles[i]->handle, STARPU_MAIN_RAM));
     }
     if (SIMULATED)
         simulation_run_here(task);
@@ -142,56 +142,6 @@ void task_run_here(struct task *task)
     for (int i = 0; i < model->starpu.nbuffers; i++)
         if (mode_to_acquire(task, i))
             starpu_data_release(task->tiles[i]->handle);
-}
-
-double task_expected_s(const struct task *task, enum variant variant)
-{
-    const bool unmeasured_launch = variant_is_device(variant) && task->footprint->of[variant].pace == 0;
-    return (unmeasured_launch ? DEVICE_LATENCY_S : 0) + task->work * model_pace(task->model, task->footprint, variant);
-}
-
-/* dmda counts the wait for a task's own tiles, as if every copy had the bus to itself and no result had to come back.
- * But a GPU gets through a queue of tasks no faster than the bus brings their tiles. */
-static double expected_on_gpu_s(const struct task *task, int worker)
-{
-    const struct model *model = task->model;
-    double bytes = 0;
-    for (int i = 0; i < model->starpu.nbuffers; i++) {
-        starpu_data_handle_t handle = task->tiles[i]->handle;
-        const bool returns = model->modes[i] & STARPU_W && starpu_data_get_home_node(handle) >= 0;
-        if (!starpu_data_is_on_node(handle, starpu_worker_get_memory_node(worker)))
-            bytes += (double)starpu_data_get_size(handle) * (returns + ((model->modes[i] & STARPU_R) != 0));
-    }
-    return fmax(task_expected_s(task, VARIANT_CUDA), bytes * model->runtime->machine.hybrid.byte_s);
-}
-
-/* Where all cores together would add only a few percent to the GPUs, one late task costs more than they gain. */
-static double expected_on_core_s(const struct task *task, const struct worker *worker)
-{
-    const double least_share = 0.08, deterrent = 1e3;
-    const struct workers *workers = &task->model->runtime->workers;
-    const double core_s = fmax(worker->lag * task_expected_s(task, worker->variant), 1e-8);
-    if (!model_runs_on(task->model, VARIANT_CUDA))
-        return core_s;
-    const double share = (workers->count - workers->first_cpu) * expected_on_gpu_s(task, 0) /
-                         (workers->of_variant[VARIANT_CUDA] * core_s);
-    return share < least_share ? deterrent * core_s : core_s;
-}
-
-static double predict_us(struct starpu_task *starpu_task, struct starpu_perfmodel_arch *arch, unsigned implementation)
-{
-    (void)implementation;
-    const struct task *task = starpu_task->cl_arg;
-    const struct starpu_perfmodel_device *device = &arch->devices[0];
-    const struct workers *workers = &task->model->runtime->workers;
-    switch (device->type) {
-    case STARPU_CPU_WORKER:
-        return 1e6 * expected_on_core_s(task, &workers->all[workers->first_cpu + device->devid]);
-    case STARPU_CUDA_WORKER:
-        return 1e6 * expected_on_gpu_s(task, starpu_worker_get_by_devid(STARPU_CUDA_WORKER, device->devid));
-    default:
-        return 1e6 * task_expected_s(task, VARIANT_OPENCL);
-    }
 }
 
 static uint32_t footprint_key(struct starpu_task *starpu_task)
@@ -209,7 +159,7 @@ void task_describe(struct model *model)
     if (!model->starpu_model.type)
         model->starpu_model =
             (struct starpu_perfmodel){ .type = STARPU_PER_ARCH,
-                                       .arch_cost_function = SIMULATED ? simulation_task_us : predict_us,
+                                       .arch_cost_function = SIMULATED ? simulation_task_us : task_predict_us,
                                        .footprint = footprint_key,
                                        .symbol = codelet->name };
     *starpu = (struct starpu_codelet){ .name = codelet->name, .cpu_funcs = { run }, .model = &model->starpu_model };

@@ -29,9 +29,6 @@ yoke_isa task_isa(const struct task *task);
 /* Fills in the StarPU codelet and model of `model`, for the workers present. */
 void task_describe(struct model *model);
 
-/* What the model gives for a worker of the variant that does not lag. */
-double task_expected_s(const struct task *task, enum variant variant);
-
 /* Enters a task that has ended in its worker's counts, its model and the critical path. */
 void task_account(struct task *task, double measured_s);
 
@@ -40,5 +37,13 @@ void task_finish_on_device(void *argument);
 
 /* Runs a task on the calling thread, once the tasks that it depends on have run. */
 void task_run_here(struct task *task);
+
+/* predict.c */
+
+/* What the model gives for a worker of the variant that does not lag. */
+double task_expected_s(const struct task *task, enum variant variant);
+
+/* The cost function of every codelet's StarPU model. */
+double task_predict_us(struct starpu_task *starpu_task, struct starpu_perfmodel_arch *arch, unsigned implementation);
 
 #endif
