@@ -23,12 +23,12 @@ static double expected_on_gpu_s(const struct task *task, int worker)
 }
 
 /* Where all cores together would add only a few percent to the GPUs, one late task costs more than they gain. */
-static double expected_on_core_s(const struct task *task, const struct worker *worker)
+static double expected_on_core_s(const struct task *task, const struct worker *worker, bool gpu_may_run_it)
 {
     const double least_share = 0.08, deterrent = 1e3;
     const struct workers *workers = &task->model->runtime->workers;
     const double core_s = fmax(worker->lag * task_expected_s(task, worker->variant), 1e-8);
-    if (!model_runs_on(task->model, VARIANT_CUDA))
+    if (!gpu_may_run_it)
         return core_s;
     const double share = (workers->count - workers->first_cpu) * expected_on_gpu_s(task, 0) /
                          (workers->of_variant[VARIANT_CUDA] * core_s);
@@ -43,7 +43,8 @@ double task_predict_us(struct starpu_task *starpu_task, struct starpu_perfmodel_
     const struct workers *workers = &task->model->runtime->workers;
     switch (device->type) {
     case STARPU_CPU_WORKER:
-        return 1e6 * expected_on_core_s(task, &workers->all[workers->first_cpu + device->devid]);
+        return 1e6 * expected_on_core_s(task, &workers->all[workers->first_cpu + device->devid],
+                                        starpu_task->where & STARPU_CUDA);
     case STARPU_CUDA_WORKER:
         return 1e6 * expected_on_gpu_s(task, starpu_worker_get_by_devid(STARPU_CUDA_WORKER, device->devid));
     default:
