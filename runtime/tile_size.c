@@ -34,6 +34,15 @@ int64_t yoke_tile_size(const yoke_runtime *runtime, int64_t items, double work_p
     return yoke_max(1, yoke_min(yoke_divide_up(size, multiple) * multiple, items));
 }
 
+int64_t yoke_gpu_share(const yoke_runtime *runtime, int64_t items, int64_t most)
+{
+    const int64_t gpus = yoke_workforce_of(runtime).gpus;
+    if (gpus == 0)
+        return 1;
+    const int64_t each = yoke_divide_up(items, gpus);
+    return yoke_divide_up(each, yoke_divide_up(each, yoke_max(most, 1)));
+}
+
 yoke_workforce yoke_workforce_of(const yoke_runtime *runtime)
 {
     const int64_t *workers = runtime->workers.of_variant_everywhere;

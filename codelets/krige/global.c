@@ -302,9 +302,8 @@ struct map {
 static int64_t band_rows(const yoke_runtime *runtime, const yoke_raster *raster, int64_t site_count)
 {
     enum { GPU_GROUPS = 2048 };
-    const int64_t gpus = yoke_workforce_of(runtime).gpus;
     const int64_t filling = yoke_divide_up((int64_t)GPU_GROUPS * KRIGE_GROUP_CELLS, raster->columns);
-    const int64_t multiple = gpus > 0 ? yoke_min(filling, yoke_divide_up(raster->rows, gpus)) : 1;
+    const int64_t multiple = yoke_gpu_share(runtime, raster->rows, filling);
 
     return yoke_tile_size(runtime, raster->rows, (double)raster->columns * cell_work(site_count), multiple);
 }

@@ -119,11 +119,11 @@ struct run {
 };
 
 /* A GPU is as fast as a hundred cores, whose halos would only hold it up. So it gets one band, if that fits. */
-static int64_t gpu_band_rows(yoke_workforce workers, struct life_args args)
+static int64_t gpu_band_rows(const yoke_runtime *runtime, struct life_args args)
 {
     const double row_bytes = (double)yoke_life_row_words(args.columns) * sizeof(uint64_t);
-    const int64_t most = (int64_t)(fmin(MAX_BAND_BYTES, workers.gpu_bytes / 8) / row_bytes);
-    return yoke_divide_up(args.rows, workers.gpus * yoke_divide_up(args.rows, workers.gpus * yoke_max(most, 1)));
+    const double most_bytes = fmin(MAX_BAND_BYTES, yoke_workforce_of(runtime).gpu_bytes / 8);
+    return yoke_gpu_share(runtime, args.rows, (int64_t)(most_bytes / row_bytes));
 }
 
 /* Bands are sized as if for two rounds. A very wide grid gets longer tasks, since thin bands would be mostly halo.
@@ -133,7 +133,7 @@ static int64_t choose_band_rows(const yoke_runtime *runtime, struct life_args ar
     const yoke_workforce workers = yoke_workforce_of(runtime);
     const int64_t multiple = args.rows * args.columns <= SMALL_CELLS ? args.rows : 1;
     if (workers.gpus > 0 && generations >= GPU_GENERATIONS)
-        return yoke_tuned_tile(runtime, yoke_max(multiple, gpu_band_rows(workers, args)), 1);
+        return yoke_min(yoke_tuned_tile(runtime, yoke_max(multiple, gpu_band_rows(runtime, args)), 1), args.rows);
 
     args.columns = yoke_min(args.columns, 1 << 15);
     const int64_t rows = yoke_tile_size(runtime, args.rows, work_of(args, 1, (int64_t)2 * LIFE_ROUND), multiple);

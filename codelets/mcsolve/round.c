@@ -129,13 +129,6 @@ static yoke_status share_tables(yoke_runtime *runtime, const mcsolve_packed *pac
     return yoke_array_share(runtime, packed->sources, packed->source_count, sizeof(double), &arrays[MCSOLVE_SOURCES]);
 }
 
-static int64_t tile_multiple(const yoke_runtime *runtime, const yoke_layout *layout)
-{
-    const int64_t gpus = yoke_workforce_of(runtime).gpus;
-    const int64_t most = yoke_min(GPU_UNITS, yoke_divide_up(MAX_SPARE_DOUBLES, layout->tile_columns));
-    return gpus > 0 ? yoke_min(most, yoke_divide_up(layout->rows, gpus)) : 1;
-}
-
 static yoke_status prepare(yoke_runtime *runtime, void *context)
 {
     struct run *run = context;
@@ -147,8 +140,9 @@ static yoke_status prepare(yoke_runtime *runtime, void *context)
                            .element_bytes = sizeof(double),
                            .tile_columns = yoke_divide_up(args->width, blocks),
                            .ownership = YOKE_CYCLIC };
+    const int64_t gpu_units = yoke_min(GPU_UNITS, yoke_divide_up(MAX_SPARE_DOUBLES, layout.tile_columns));
     layout.tile_rows =
-        yoke_tile_size(runtime, units, unit_work(args, layout.tile_columns), tile_multiple(runtime, &layout));
+        yoke_tile_size(runtime, units, unit_work(args, layout.tile_columns), yoke_gpu_share(runtime, units, gpu_units));
 
     if (yoke_rank(runtime) == 0) {
         const bool whole = args->parts == 1;

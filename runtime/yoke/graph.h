@@ -50,6 +50,10 @@ void *yoke_allocate(yoke_runtime *runtime, int64_t count, size_t element_bytes);
  * unless one tile holds all. For use in `prepare`. */
 int64_t yoke_tile_size(const yoke_runtime *runtime, int64_t items, double work_per_item, int64_t multiple);
 
+/* The size of the fewest equal tiles, of at most `most` items, that the GPUs can share evenly; 1 without GPUs. It suits
+ * kernels that need a large task to fill a GPU, as a size or as yoke_tile_size()'s `multiple`. For use in `prepare`. */
+int64_t yoke_gpu_share(const yoke_runtime *runtime, int64_t items, int64_t most);
+
 /* For an algorithm that finds its own tile size: the user's tile setting if there is one, and otherwise `own` times the
  * tuned factor, to the nearest positive multiple of `multiple`. Without a factor it is `own` as it is. The same on
  * every rank. yoke_tile_size() and grids apply the factor by themselves. */
