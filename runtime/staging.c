@@ -22,6 +22,7 @@ struct lane {
 
 static struct stage {
     struct lane lanes[LANES];
+    struct lane bypass; /* without a buffer, for the copies that are left to CUDA */
     int next_lane;
     bool open;
 } stages[STARPU_MAXCUDADEVS];
@@ -85,7 +86,12 @@ static bool queue_piece(const struct lane *lane, struct piece piece, char *devic
     return !upward || !cudaMemcpyAsync(device + piece.begin, lane->buffer, bytes, piece.kind, lane->stream);
 }
 
-/* StarPU watches `stream` for the end of the copy. */
+/* StarPU watches `stream` for the end of a copy, so it must wait for what the lane has so far. Under the lock. */
+static bool follow(cudaStream_t stream, const struct lane *lane)
+{
+    return !cudaEventRecord(lane->done, lane->stream) && !cudaStreamWaitEvent(stream, lane->done, 0);
+}
+
 static bool queue_tile(struct stage *stage, struct piece whole, char *device, cudaStream_t stream)
 {
     const int64_t pieces = yoke_divide_up(whole.end, PIECE_BYTES);
@@ -99,7 +105,7 @@ static bool queue_tile(struct stage *stage, struct piece whole, char *device, cu
         piece.end = yoke_min(piece.begin + PIECE_BYTES, whole.end);
         queued = queue_piece(lane, piece, device);
         if (queued && i >= pieces - LANES)
-            queued = !cudaEventRecord(lane->done, lane->stream) && !cudaStreamWaitEvent(stream, lane->done, 0);
+            queued = follow(stream, lane);
     }
     pthread_mutex_unlock(&lock);
     for (int i = 0; !queued && i < LANES; i++) /* no piece may outlive the copy that replaces it */
@@ -131,10 +137,18 @@ static int copy_tile(const struct starpu_matrix_interface *from, unsigned from_n
     if (stage->open && bytes >= LEAST_BYTES && !is_pinned(whole.host) &&
         queue_tile(stage, whole, (char *)device->ptr, stream))
         return -EAGAIN;
-    if (gapless)
-        return starpu_cuda_copy_async_sync((void *)from->ptr, from_node, (void *)to->ptr, to_node, bytes, stream, kind);
-    return starpu_cuda_copy2d_async_sync((void *)from->ptr, from_node, (void *)to->ptr, to_node, row_bytes, to->ny,
-                                         from->ld * from->elemsize, to->ld * to->elemsize, stream, kind);
+
+    /* CUDA holds the worker until such a copy's turn has come, which in `stream` is after all the staged ones. */
+    cudaStream_t own = stage->open ? stage->bypass.stream : stream;
+    const int outcome =
+        gapless ? starpu_cuda_copy_async_sync((void *)from->ptr, from_node, (void *)to->ptr, to_node, bytes, own, kind)
+                : starpu_cuda_copy2d_async_sync((void *)from->ptr, from_node, (void *)to->ptr, to_node, row_bytes,
+                                                to->ny, from->ld * from->elemsize, to->ld * to->elemsize, own, kind);
+    pthread_mutex_lock(&lock);
+    if (own != stream && !follow(stream, &stage->bypass))
+        cudaStreamSynchronize(own);
+    pthread_mutex_unlock(&lock);
+    return outcome;
 }
 
 static int upload(void *from, unsigned from_node, void *to, unsigned to_node, cudaStream_t stream)
@@ -169,6 +183,24 @@ static struct stage *own_stage(void)
     return &stages[starpu_worker_get_devid(starpu_worker_get_id())];
 }
 
+static bool open_lane(struct lane *lane)
+{
+    return !cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking) &&
+           !cudaEventCreateWithFlags(&lane->done, cudaEventDisableTiming);
+}
+
+static void close_lane(const struct lane *lane)
+{
+    if (lane->stream) {
+        cudaStreamSynchronize(lane->stream);
+        cudaStreamDestroy(lane->stream);
+    }
+    if (lane->done)
+        cudaEventDestroy(lane->done);
+    if (lane->buffer)
+        cudaFreeHost(lane->buffer);
+}
+
 void staging_open(const struct placement *placement)
 {
     struct stage *stage = own_stage();
@@ -184,11 +216,9 @@ void staging_open(const struct placement *placement)
         CPU_XOR(&cores, &cores, &own);
     threads = (int)yoke_min(MOST_THREADS, CPU_COUNT(&cores));
     pthread_mutex_unlock(&lock);
-    stage->open = true;
+    stage->open = open_lane(&stage->bypass);
     for (struct lane *lane = stage->lanes; stage->open && lane < stage->lanes + LANES; lane++)
-        stage->open = !cudaHostAlloc((void **)&lane->buffer, PIECE_BYTES, cudaHostAllocDefault) &&
-                      !cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking) &&
-                      !cudaEventCreateWithFlags(&lane->done, cudaEventDisableTiming);
+        stage->open = !cudaHostAlloc((void **)&lane->buffer, PIECE_BYTES, cudaHostAllocDefault) && open_lane(lane);
     /* An empty piece starts the threads, which the first job would otherwise wait for. */
     struct piece *empty = stage->open ? calloc(1, sizeof *empty) : NULL;
     if (!empty || cudaLaunchHostFunc(stage->lanes[0].stream, copy_piece, empty)) {
@@ -200,15 +230,8 @@ void staging_open(const struct placement *placement)
 void staging_close(void)
 {
     struct stage *stage = own_stage();
-    for (struct lane *lane = stage->lanes; lane < stage->lanes + LANES; lane++) {
-        if (lane->stream) {
-            cudaStreamSynchronize(lane->stream);
-            cudaStreamDestroy(lane->stream);
-        }
-        if (lane->done)
-            cudaEventDestroy(lane->done);
-        if (lane->buffer)
-            cudaFreeHost(lane->buffer);
-    }
+    for (struct lane *lane = stage->lanes; lane < stage->lanes + LANES; lane++)
+        close_lane(lane);
+    close_lane(&stage->bypass);
     *stage = (struct stage){ 0 };
 }
