@@ -22,6 +22,7 @@ struct backend {
     yoke_status (*load)(const yoke_program *program, void **module);
     void (*unload)(void *module);
     yoke_status (*launch)(void *module, struct launch *launch);
+    yoke_status (*clear)(void *buffer, size_t bytes);
     /* Optional: as a worker starts and ends. */
     void (*open)(const struct placement *placement);
     void (*close)(void);

@@ -72,4 +72,20 @@ static yoke_status launch(void *module, struct launch *launch)
                  "launch", launch->kernel);
 }
 
-const struct backend cuda_backend = { count_devices, name_device, load, unload, launch, staging_open, staging_close };
+static yoke_status clear(void *buffer, size_t bytes)
+{
+    const cudaError_t error = cudaMemsetAsync(buffer, 0, bytes, starpu_cuda_get_local_stream());
+    if (error == cudaSuccess)
+        return YOKE_OK;
+    return YOKE_FAIL(YOKE_FAILED, "CUDA cannot clear a tile: %s; STARPU_NCUDA=0 runs without the GPU",
+                     cudaGetErrorString(error));
+}
+
+const struct backend cuda_backend = { .count_devices = count_devices,
+                                      .name_device = name_device,
+                                      .load = load,
+                                      .unload = unload,
+                                      .launch = launch,
+                                      .clear = clear,
+                                      .open = staging_open,
+                                      .close = staging_close };

@@ -165,3 +165,9 @@ yoke_status yoke_launch_with(const yoke_task *task, const void *args, const char
         add_parameter(&launch, &task->data[i], sizeof task->data[i]);
     return backends[worker->variant]->launch(find_module(worker, codelet->program)->loaded, &launch);
 }
+
+yoke_status yoke_launch_clear(const yoke_task *task, int tile)
+{
+    const size_t bytes = starpu_data_get_size(task_of(task)->tiles[tile]->handle); /* a device's copy has no gaps */
+    return backends[task_of(task)->worker->variant]->clear(task->data[tile], bytes);
+}

@@ -115,4 +115,18 @@ static yoke_status launch(void *module, struct launch *launch)
     return check(result, "launch", launch->kernel);
 }
 
-const struct backend opencl_backend = { count_devices, name_device, load, unload, launch, NULL, NULL };
+static yoke_status clear(void *buffer, size_t bytes)
+{
+    const uint8_t zero = 0;
+    cl_command_queue queue;
+    starpu_opencl_get_current_queue(&queue);
+    const cl_int result = clEnqueueFillBuffer(queue, buffer, &zero, sizeof zero, 0, bytes, 0, NULL, NULL);
+    return check(result == CL_SUCCESS ? clFlush(queue) : result, "clear", "a tile");
+}
+
+const struct backend opencl_backend = { .count_devices = count_devices,
+                                        .name_device = name_device,
+                                        .load = load,
+                                        .unload = unload,
+                                        .launch = launch,
+                                        .clear = clear };

@@ -31,7 +31,7 @@ static yoke_status sum_on_device(const yoke_task *task)
     const int64_t pairs = task->shape[GREEN_VALUES].rows * task->shape[GREEN_VALUES].columns;
     struct green_args args = *(const struct green_args *)task->args;
 
-    YOKE_TRY(yoke_launch(task, "green_clear_census", 1, GREEN_COUNTS));
+    YOKE_TRY(yoke_launch_clear(task, GREEN_CENSUS));
     if (args.by_terms)
         return yoke_launch(task, "green_by_terms", pairs, GREEN_GROUP_THREADS);
     const int64_t rounds = yoke_divide_up(pairs, (int64_t)ENOUGH_GROUPS * GREEN_GROUP_THREADS);

@@ -20,14 +20,6 @@ YOKE_INLINE green_pair load_pair(struct green_args args, yoke_shape tile, YOKE_G
 
 /* ---- The census ---- */
 
-YOKE_KERNEL void green_clear_census(struct green_args args, yoke_shapes shapes, YOKE_GLOBAL double *values,
-                                    YOKE_GLOBAL uint64_t *census, YOKE_GLOBAL const double *sources,
-                                    YOKE_GLOBAL const double *observers, YOKE_GLOBAL const struct green_rule *rules,
-                                    YOKE_GLOBAL const struct green_mode *modes)
-{
-    census[yoke_thread()] = 0;
-}
-
 YOKE_INLINE void count_oddities(struct green_args args, green_pair pair, YOKE_GLOBAL uint64_t *census)
 {
     if (!green_is_valid(args, pair))

@@ -42,8 +42,7 @@ static yoke_status assign_on_device(const yoke_task *task)
     const int64_t patches = yoke_divide_up(args->rows, PATCH_ROWS) * yoke_divide_up(args->columns, PATCH_COLUMNS);
     const int64_t groups = yoke_max(yoke_divide_up(patches, GROUP_PATCHES), yoke_min(patches, FULL_DEVICE_GROUPS));
     if (args->first_sums)
-        YOKE_TRY(yoke_launch(task, "isodata_clear", yoke_divide_up(task->shape[TILE_SUMS].columns, PATCH_COLUMNS),
-                             PATCH_COLUMNS));
+        YOKE_TRY(yoke_launch_clear(task, TILE_SUMS));
     return yoke_launch(task, device_kernel(args), groups, PATCH_COLUMNS);
 }
 

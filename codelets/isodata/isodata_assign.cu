@@ -184,12 +184,6 @@ YOKE_INLINE void assign_patches(ASSIGN_PARAMETERS, YOKE_LOCAL int64_t *shared)
     }
 }
 
-YOKE_KERNEL void isodata_clear(ASSIGN_PARAMETERS)
-{
-    if (yoke_global_thread() < shapes.of[TILE_SUMS].columns)
-        sums[yoke_global_thread()] = 0;
-}
-
 /* A kernel for each usual kind of image, in which the compiler knows what that fixes. */
 #define ASSIGN_KERNEL(name, groups, known_type, known_bands)                                                           \
     YOKE_KERNEL void YOKE_OCCUPANCY(PATCH_COLUMNS, groups) name(ASSIGN_PARAMETERS)                                     \

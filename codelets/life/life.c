@@ -83,8 +83,7 @@ static yoke_status clear_on_host(const yoke_task *task)
 
 static yoke_status clear_on_device(const yoke_task *task)
 {
-    return yoke_launch(task, "life_clear", yoke_divide_up(task->shape[0].columns, LIFE_GROUP_THREADS),
-                       LIFE_GROUP_THREADS);
+    return yoke_launch_clear(task, 0);
 }
 
 static const yoke_codelet clear = {
@@ -92,7 +91,6 @@ static const yoke_codelet clear = {
     .access = { YOKE_WRITE },
     .work = clear_work,
     .host = { clear_on_host },
-    .program = &life_step_program,
     .device = clear_on_device,
 };
 

@@ -222,9 +222,3 @@ YOKE_KERNEL void YOKE_OCCUPANCY(LIFE_GROUP_THREADS, 2)
     const life_table table = life_tabulate(args);
     run_round(&table, args, shapes.of[LIFE_BAND], from, populations, &memory, warp_space);
 }
-
-YOKE_KERNEL void life_clear(yoke_shapes shapes, YOKE_GLOBAL uint64_t *populations)
-{
-    if (yoke_global_thread() < shapes.of[0].columns)
-        populations[yoke_global_thread()] = 0;
-}

@@ -60,11 +60,6 @@ YOKE_INLINE bool post(struct runner *runner, mcsolve_batch batch, struct mcsolve
     return board->retired < THREADS;
 }
 
-YOKE_KERNEL void mcsolve_clear(MCSOLVE_PARAMETERS)
-{
-    *total_steps = 0;
-}
-
 YOKE_KERNEL void mcsolve_gather(MCSOLVE_PARAMETERS)
 {
     YOKE_SHARED struct board board;

@@ -42,7 +42,7 @@ static yoke_status walk_on_device(const yoke_task *task)
     const struct mcsolve_args *args = task->args;
     const int64_t units = task->shape[MCSOLVE_ESTIMATES].rows;
 
-    YOKE_TRY(yoke_launch(task, "mcsolve_clear", 1, 1));
+    YOKE_TRY(yoke_launch_clear(task, MCSOLVE_STEPS));
     if (!args->scatters)
         return yoke_launch(task, "mcsolve_gather", units, MCSOLVE_GROUP_THREADS);
     return yoke_launch(task, "mcsolve_scatter", yoke_min(units, task->shape[MCSOLVE_SCRATCH].columns / args->width),

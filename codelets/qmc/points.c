@@ -54,7 +54,7 @@ static yoke_status launch(const yoke_task *task)
 {
     struct points_args args = *(const struct points_args *)task->args;
 
-    YOKE_TRY(yoke_launch(task, "qmc_clear_checksum", 1, 1));
+    YOKE_TRY(yoke_launch_clear(task, POINTS_CHECKSUM));
     if (args.kind == QMC_MT19937)
         return yoke_launch(task, "qmc_mt_points", qmc_mt_groups(args.count, args.dimensions), POINTS_THREADS);
 

@@ -34,11 +34,6 @@ YOKE_INLINE void add_to_checksum(YOKE_GLOBAL uint64_t *checksum, YOKE_LOCAL uint
         yoke_atomic_add_64(checksum, *of_group);
 }
 
-YOKE_KERNEL void qmc_clear_checksum(POINTS_PARAMETERS)
-{
-    *checksum = 0;
-}
-
 /* ---- Sobol ---- */
 
 enum { BURST = 8 };

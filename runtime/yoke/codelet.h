@@ -82,6 +82,9 @@ yoke_status yoke_launch(const yoke_task *task, const char *kernel, int64_t group
 /* The same with `args` in place of the task's arguments, for a task whose launches differ. */
 yoke_status yoke_launch_with(const yoke_task *task, const void *args, const char *kernel, int64_t groups, int threads);
 
+/* Queues the zeroing of the task's tile number `tile`, in order with the launches. */
+yoke_status yoke_launch_clear(const yoke_task *task, int tile);
+
 /* A host kernel file is compiled once for each instruction set, and defines YOKE_HOST_KERNEL(name) from simd.h.
  * The file of the codelet declares all the builds with the first macro, and lists them with the second. */
 #if defined __x86_64__ && !defined YOKE_GENERIC_KERNELS_ONLY
