@@ -8,8 +8,8 @@
 #include <yoke/choice.h>
 #include <yoke/shape.h>
 
-/* The least that repays a tile's halo, and a thread's place in a team. */
-enum { TILE_CELLS = 1 << 18, THREAD_CELLS = 1 << 13 };
+/* The least for which a tile with its halo is as fast as a team, and what repays a thread's place in a team. */
+enum { TILE_CELLS = 1 << 23, THREAD_CELLS = 1 << 13 };
 
 struct laplc_options laplc_options = { .method = LAPLC_UNSET, .stop.tolerance = 1e-8 };
 
@@ -247,7 +247,7 @@ static double apply_work(const yoke_case *run)
 static const yoke_job_kind tuning[] = {
     { "small_solve", "solve --size {size}x{size}x{size} --iterations 60", .install = { 48, 76 }, .validate = { 60 },
       .work = cached_solve_work, .codelet = "laplc_update", .tiles = true, .teams = true },
-    { "solve", "solve --size {size}x{size}x{size} --iterations 10", .install = { 104, 140 }, .validate = { 120 },
+    { "solve", "solve --size {size}x{size}x{size} --iterations 10", .install = { 100, 135 }, .validate = { 120 },
       .work = solve_work, .codelet = "laplc_update", .tiles = true, .teams = true },
     { "jacobi", "solve --method jacobi --size {size}x{size} --iterations 400", .install = { 400, 800 },
       .validate = { 600 }, .work = jacobi_work, .codelet = "laplc_relax", .tiles = true, .teams = true },

@@ -125,7 +125,8 @@ static int64_t gpu_band_rows(const yoke_runtime *runtime, struct life_args args)
 }
 
 /* Bands are sized as if for two rounds. A very wide grid gets longer tasks, since thin bands would be mostly halo.
- * For the same reason, the many workers of several ranks get as few bands as they can share out evenly. */
+ * For the same reason, like workers get half as many on one rank, and on several as few as they can share out evenly.
+ */
 static int64_t choose_band_rows(const yoke_runtime *runtime, struct life_args args, int64_t generations)
 {
     const yoke_workforce workers = yoke_workforce_of(runtime);
@@ -138,10 +139,13 @@ static int64_t choose_band_rows(const yoke_runtime *runtime, struct life_args ar
     const int64_t thick = (int64_t)ROWS_PER_DEPTH * LIFE_ROUND;
     const bool alike = !workers.mixed && workers.gpus == 0 && workers.host_workers > 0 &&
                        yoke_effective_ranks(runtime) == yoke_rank_count(runtime);
-    if (yoke_rank_count(runtime) == 1 || workers.tile > 0 || rows >= thick || !alike)
+    const bool one_rank = yoke_rank_count(runtime) == 1;
+    if (workers.tile > 0 || !alike || (!one_rank && rows >= thick))
         return rows;
-    const int64_t each = yoke_max(1, args.rows / (thick * workers.host_workers));
-    return yoke_max(rows, yoke_divide_up(args.rows, each * workers.host_workers));
+    const int64_t hosts = workers.host_workers;
+    const int64_t each =
+        one_rank ? yoke_divide_up(yoke_divide_up(args.rows, rows), hosts) / 2 : args.rows / (thick * hosts);
+    return yoke_max(rows, yoke_divide_up(args.rows, yoke_max(1, each) * hosts));
 }
 
 static yoke_status prepare_halo(yoke_runtime *runtime, struct run *run)
