@@ -61,7 +61,10 @@ else:
     size = int(sys.argv[2])
     names = ("YOKE_TILE_FACTOR", "STARPU_NCPU", "STARPU_NWORKER_PER_CUDA", "YOKE_DEVICES")
     choice = {name: os.environ.get(name, "") for name in names} | {"team": int(setting("YOKE_TEAM", default_team()))}
-    workers = [{"variant": "cuda" if os.environ.get("YOKE_DEVICES") in ("gpu", "all") else "mic"}]
+    worker = {"variant": "cuda" if os.environ.get("YOKE_DEVICES") in ("gpu", "all") else "mic"}
+    tile = min(setting("YOKE_TILE_FACTOR", 1), setting("LARGEST_TILE", 8))
+    count = int(setting("STARPU_NCPU", 4) + setting("STARPU_NWORKER_PER_CUDA", 1))
+    workers = count * [worker | {"threads": choice["team"], "tasks": round(1000 / tile)}]
     times = {"compute_s": seconds(landscape, size), "init_s": setting("START_S", 0)}
     tuning = {"work": size, "predicted_s": 1, "choice": choice}
     show({"time": times, "workers": workers, "tuning": tuning})

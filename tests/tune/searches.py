@@ -69,6 +69,10 @@ class Tune(harness.Test):
         self.assertEqual(self.tune("ridge")[0]["choice"], {"tile_factor": 4})
         self.assertEqual(self.tune("ridge", "--tolerance=5")[0]["choice"], {})
 
+    def test_a_direction_ends_where_the_tasks_stay_the_same(self):
+        self.tune("ridge", LARGEST_TILE=1)
+        self.assertEqual(set((self.folder / "runs").read_text().split()), {"0.5", "1.0", "2.0"})
+
     def test_a_lucky_run_does_not_win(self):
         self.assertEqual(self.tune("lucky")[0]["choice"], {})
 

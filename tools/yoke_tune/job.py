@@ -31,12 +31,17 @@ class Job:
         self.program, self.arguments, self.end_s, self.announce = program, arguments, end_s, announce
         self.times: dict[Entrant, list[float]] = defaultdict(list)
         self.ways: dict[Entrant, dict[str, Any]] = {}  # how the program says it ran; "gpu" stands for "devices"
+        self.graphs: dict[Entrant, tuple[list[int], int]] = {}  # the threads of each worker, and the count of tasks
         self.wall_s = math.inf  # of the default
         self.gpu_start_s = math.inf
         self.work = self.predicted_s = 0.0
 
     def on_gpu(self, entrant: Entrant) -> bool:
         return bool(self.ways.get(entrant, {}).get("gpu"))
+
+    def same_graph(self, one: Entrant, other: Entrant) -> bool:
+        """Whether they ran as many tasks on like workers, as where a factor is past what the job can follow."""
+        return self.graphs.get(one) == self.graphs.get(other) and self.on_gpu(one) == self.on_gpu(other)
 
     def charged(self, entrant: Entrant, compute_s: float) -> float:
         """A user also waits for the GPU to start. All runs are charged the quickest start, so its noise ranks none."""
@@ -80,8 +85,10 @@ class Job:
         try:
             report: Any = json.loads(text)
             self.work = float(report["tuning"]["work"])
-            variants = {worker["variant"] for worker in report["workers"]}
+            workers = report["workers"]
+            variants = {each["variant"] for each in workers}
             way = self.ways[entrant] = {**report["tuning"]["choice"], "gpu": bool(variants & {"cuda", "opencl"})}
+            self.graphs[entrant] = [each["threads"] for each in workers], sum(each["tasks"] for each in workers)
             if way.get("devices") != "gpu":
                 way.pop("devices", None)
             if way["gpu"]:

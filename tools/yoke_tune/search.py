@@ -1,6 +1,7 @@
 """The three searches. Each only measures, once for each choice; the contests then name the winner."""
 
 import dataclasses
+import itertools
 import math
 import random
 import time
@@ -53,8 +54,10 @@ class Search:
         """Follows the directions, the most promising first, until one leads to a clearly better choice."""
         for ray in sorted(self._rays(start), key=lambda ray: self.time_of(ray[0])):
             best = start
-            for choice in ray:
-                if self.time_of(choice) > (1 + self.tolerance) * self.time_of(best):
+            for before, choice in itertools.pairwise([start, *ray]):
+                if self.time_of(choice) > (1 + self.tolerance) * self.time_of(best) or self.job.same_graph(
+                    before, choice
+                ):
                     break
                 best = min(best, choice, key=self.time_of)
             if self.time_of(best) * CLEAR_GAIN < self.time_of(start):

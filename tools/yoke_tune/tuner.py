@@ -123,6 +123,7 @@ class Tuner:
         others = (choice for choice in job.times if choice and job.ways.get(choice) != job.ways[DEFAULT])
         field = sorted((choice for choice in others if math.isfinite(job.cost_s(choice))), key=job.cost_s)
         if method != "exhaustive":
+            field = [choice for choice in field if not job.same_graph(choice, DEFAULT)]
             field = [choice for choice in field[:2] if job.cost_s(choice) * CLEAR_GAIN < job.cost_s(DEFAULT)]
         fastest = heats(job, field[:8], until_s)
         winner = self.smaller[method] = fastest if fastest and beats_default(job, fastest, until_s) else DEFAULT
