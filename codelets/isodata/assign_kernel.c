@@ -5,15 +5,9 @@
 
 enum { CACHE_LINE_BYTES = 64, PIECE_PIXELS = 1024 };
 
-/* Colour pixels are first summed in a tally for their label, with a lane for each band and one that counts. The square
- * of a byte fits in half a lane, and those of TALLY_PIECES pieces fit in a whole one. */
-typedef int32_t colour __attribute__((vector_size(4 * sizeof(int32_t))));
-typedef uint16_t colour_halves __attribute__((vector_size(sizeof(colour))));
-enum { TALLY_PIECES = INT32_MAX / (UINT8_MAX * UINT8_MAX * PIECE_PIXELS) };
-
-struct tally {
-    colour sums, squares;
-};
+/* Bytes are first summed in a tally for their label and band: one word with signed fields for their count, sum and sum
+ * of squares, from the lowest bits up. The fields have room for TALLY_PIECES pieces. */
+enum { TALLY_PIECES = 4, COUNT_BITS = 14, SUM_BITS = 21 };
 
 struct piece {
     struct assign_args args;
@@ -23,8 +17,10 @@ struct piece {
     const char *next_pixels, *next_labels; /* to prefetch, since a piece is too short for the hardware to learn it */
     const double *means;
     struct search search;
+    yoke_f32 colour_slack[VECTORS];
     int64_t *sums;
-    struct tally *tallies;      /* for each label */
+    int64_t *tallies;
+    const int64_t *tally_terms; /* for each byte */
     yoke_f32 (*block)[VECTORS]; /* for each band */
 };
 
@@ -85,8 +81,9 @@ SPECIALISED yoke_i8 label_block(const struct piece *piece, int type, int bands, 
     yoke_f32(*block)[VECTORS] = is_colour(type, bands) ? registers : piece->block;
     for (int band = 0; band < bands; band++)
         load_band(piece, type, band, first, count, block[band]);
-    const yoke_i8 found =
-        (is_colour(type, bands) ? search_block(&piece->search, block, bands, 1) : search_any_block(piece)) & (old != 0);
+    const yoke_i8 found = (is_colour(type, bands) ? vote(&piece->search, block, bands, 1, piece->colour_slack)
+                                                  : search_any_block(piece)) &
+                          (old != 0);
     memcpy(piece->labels + first, &found, count);
     return old;
 }
@@ -124,37 +121,56 @@ SPECIALISED int64_t label_piece(const struct piece *piece, int type, int bands, 
 }
 
 /* As add_pixels, into the tallies. */
-SPECIALISED void tally_pixels(const struct piece *given, bool moving, const int32_t *list, int64_t count,
+SPECIALISED void tally_pixels(const struct piece *given, int bands, bool moving, const int32_t *list, int64_t count,
                               const uint8_t *before)
 {
     const struct piece piece = *given; /* which the tallies cannot alias */
     for (int64_t entry = 0; entry < count; entry++) {
         const int64_t i = list[entry];
         const uint8_t *pixel = (const uint8_t *)piece.pixels + i;
-        const colour value = { pixel[0], pixel[piece.args.columns], pixel[2 * piece.args.columns], 1 };
-        const colour square = (colour)((colour_halves)value * (colour_halves)value);
-        struct tally *to = &piece.tallies[piece.labels[i]], *from = &piece.tallies[before[i]];
-        to->sums += value;
-        to->squares += square;
-        if (moving) {
-            from->sums -= value;
-            from->squares -= square;
+        int64_t *to = piece.tallies + (int64_t)piece.labels[i] * bands,
+                *from = piece.tallies + (int64_t)before[i] * bands;
+#pragma GCC unroll 3
+        for (int band = 0; band < bands; band++) {
+            const int64_t term = piece.tally_terms[pixel[band * piece.args.columns]];
+            to[band] += term;
+            if (moving)
+                from[band] -= term;
         }
     }
+}
+
+static void list_tally_terms(int type, int64_t *terms)
+{
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        const int64_t value = isodata_narrow_pixel(&(uint8_t){ byte }, type, 0);
+        terms[byte] = 1 + (value + (value * value << SUM_BITS)) * (1 << COUNT_BITS);
+    }
+}
+
+/* Removes the lowest field of a tally, and returns it. */
+static int64_t take_field(int64_t *tally, int bits)
+{
+    const int64_t unit = INT64_C(1) << bits, field = ((*tally + unit / 2) & (unit - 1)) - unit / 2;
+    *tally = (*tally - field) >> bits;
+    return field;
 }
 
 /* Empties the tallies of labels below `labels` into the sums. */
 static void add_tallies(const struct piece *piece, int labels)
 {
-    for (int label = 0; label < labels; label++) {
-        int64_t *record = piece->sums + isodata_record(COLOUR_BANDS, label, 0);
-        const struct tally tally = piece->tallies[label];
-        for (int band = 0; band < COLOUR_BANDS; band++, record += RECORD_WORDS) {
-            record[SUM_LOW] += tally.sums[band];
-            record[SQUARE_LOW] += tally.squares[band];
+    const int bands = piece->args.bands;
+    int64_t *tallies = piece->tallies, *record = piece->sums;
+    for (int label = 0; label < labels; label++, record += RECORD_WORDS) {
+        int64_t count = 0;
+        for (int band = 0; band < bands; band++, record += RECORD_WORDS) {
+            int64_t tally = *tallies;
+            *tallies++ = 0;
+            count = take_field(&tally, COUNT_BITS);
+            record[SUM_LOW] += take_field(&tally, SUM_BITS);
+            record[SQUARE_LOW] += tally;
         }
-        record[SUM_LOW] += tally.sums[COLOUR_BANDS];
-        piece->tallies[label] = (struct tally){ 0 };
+        record[SUM_LOW] += count;
     }
 }
 
@@ -164,8 +180,8 @@ typedef int64_t word_pair __attribute__((vector_size(2 * sizeof(int64_t)), align
 SPECIALISED void add_pixels(const struct piece *given, int type, int bands, bool moving, const int32_t *list,
                             int64_t count, const uint8_t *before)
 {
-    if (is_colour(type, bands)) {
-        tally_pixels(given, moving, list, count, before);
+    if (type <= PIXEL_I8) {
+        tally_pixels(given, bands, moving, list, count, before);
         return;
     }
     const struct piece piece = *given; /* which the sums cannot alias */
@@ -203,15 +219,17 @@ SPECIALISED void add_all_to_one(const struct piece *piece, int type)
     for (int band = 0; band < bands; band++) {
         int32_t sum = 0;
         int64_t squares = 0;
+        uint32_t byte_squares = 0; /* which fit, and take half the lanes */
         for (int i = 0; i < count; i++) {
             const int32_t value =
                 isodata_narrow_pixel(piece->pixels, type, band * piece->args.columns + i) & -(labels[i] != 0);
             sum += value;
             const uint32_t square = (uint32_t)value * (uint32_t)value;
             squares += square;
+            byte_squares += square;
         }
         piece->sums[isodata_record(bands, label, band) + SUM_LOW] += sum;
-        piece->sums[isodata_record(bands, label, band) + SQUARE_LOW] += squares;
+        piece->sums[isodata_record(bands, label, band) + SQUARE_LOW] += type <= PIXEL_I8 ? byte_squares : squares;
     }
 }
 
@@ -251,17 +269,22 @@ SPECIALISED void assign_pieces(const yoke_task *task, yoke_share share, int type
     const struct assign_args *args = task->args;
     const int64_t across = yoke_divide_up(args->columns, PIECE_PIXELS);
     int64_t *scratch = scratch_of(task, share.member);
-    const int labels = (int)task->shape[TILE_SUMS].columns / isodata_record(bands, 1, 0);
-    struct tally tallies[LABEL_MASK + 1] = { 0 };
+    const int64_t words = task->shape[TILE_SUMS].columns;
+    const int labels = (int)words / isodata_record(bands, 1, 0);
+    int64_t tally_terms[UINT8_MAX + 1];
     yoke_f32 row_least[(LABEL_MASK + 1) / ROW][VECTORS];
-    struct piece piece = {
-        .args = *args,
-        .tallies = tallies,
-        .means = task->data[TILE_MEANS],
-        .search = { args->candidates, args->nearest, args->farthest, task->data[TILE_WEIGHTS], row_least },
-        .sums = share.member ? scratch : task->data[TILE_SUMS],
-        .block = (void *)(scratch + yoke_divide_up(task->shape[TILE_SUMS].columns, BLOCK_WORDS) * BLOCK_WORDS)
-    };
+    struct piece piece = { .args = *args,
+                           .tallies = memset(scratch + words, 0, words / RECORD_WORDS * sizeof *scratch),
+                           .tally_terms = tally_terms,
+                           .means = task->data[TILE_MEANS],
+                           .search = { args->candidates, args->nearest, args->farthest, task->data[TILE_WEIGHTS],
+                                       row_least },
+                           .sums = share.member ? scratch : task->data[TILE_SUMS],
+                           .block = (void *)(scratch + isodata_words_before_block(words)) };
+    for (int v = 0; v < VECTORS && is_colour(type, bands); v++)
+        piece.colour_slack[v] = yoke_f32_splat(colour_slack(&piece.search));
+    if (type <= PIXEL_I8)
+        list_tally_terms(type, tally_terms);
     for (int64_t index = share.begin; index < share.end; index++) {
         const int64_t row = index / across, column = index % across * PIECE_PIXELS,
                       next = yoke_min(index + 1, share.end - 1);
@@ -274,7 +297,7 @@ SPECIALISED void assign_pieces(const yoke_task *task, yoke_share share, int type
         if (args->all_valid)
             memset(piece.labels, 1, piece.count);
         assign_piece(&piece, type, bands);
-        if (is_colour(type, bands) && ((index + 1) % TALLY_PIECES == 0 || index + 1 == share.end))
+        if (type <= PIXEL_I8 && ((index + 1) % TALLY_PIECES == 0 || index + 1 == share.end))
             add_tallies(&piece, labels);
     }
 }

@@ -174,12 +174,17 @@ YOKE_INLINE struct terms isodata_terms(struct assign_args args, YOKE_GLOBAL cons
     return wide;
 }
 
-/* A host thread's scratch space is sums of its own, and then a block of pixels as floats. In words. */
+/* A host thread's scratch space is sums of its own, a tally for each record, and a block of pixels as floats. */
 enum { BLOCK_WORDS = 32 };
+
+YOKE_INLINE int64_t isodata_words_before_block(int64_t sum_words)
+{
+    return yoke_divide_up(sum_words + sum_words / RECORD_WORDS, BLOCK_WORDS) * BLOCK_WORDS;
+}
 
 YOKE_INLINE int64_t isodata_scratch_words(int bands, int64_t sum_words)
 {
-    return yoke_divide_up(sum_words, BLOCK_WORDS) * BLOCK_WORDS + (int64_t)(bands + 1) * BLOCK_WORDS;
+    return isodata_words_before_block(sum_words) + (int64_t)(bands + 1) * BLOCK_WORDS;
 }
 
 /* A device group takes up to GROUP_PATCHES patches, which pay for clearing its sums and adding them up. A thread takes

@@ -56,9 +56,45 @@ SPECIALISED void rank_row(const struct search *search, yoke_f32 (*block)[VECTORS
         search->row_least[first / ROW][v] = least[v];
 }
 
-SPECIALISED void find_slack(const struct search *search, yoke_f32 (*block)[VECTORS], int bands, yoke_f32 *slack)
+/* The labels of a block, with 0 where single precision cannot tell. The candidates form rows of consecutive labels. One
+ * alone is within the slack of the least rank just if one row and one column are, and those are far fewer to test.
+ * Each that is adds its part of the label and takes a VOTE, so a third makes the sum negative. */
+SPECIALISED yoke_i8 vote(const struct search *search, yoke_f32 (*block)[VECTORS], int bands, int at_once,
+                         const yoke_f32 *slack)
 {
-    yoke_f32 norm[VECTORS];
+    enum { VOTE = 4 * (LABEL_MASK + 1) };
+    yoke_f32 column_least[ROW * VECTORS], least[VECTORS], limit[VECTORS];
+    yoke_i32 votes[VECTORS];
+
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        column_least[i] = yoke_f32_splat(ISODATA_FAR);
+    for (int first = 0; first < search->candidates; first += ROW)
+        rank_row(search, block, bands, first, at_once, column_least);
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        least[i % VECTORS] = i < VECTORS ? column_least[i] : yoke_f32_min(least[i % VECTORS], column_least[i]);
+    YOKE_UNROLL_FULLY
+    for (int v = 0; v < VECTORS; v++) {
+        limit[v] = least[v] + slack[v];
+        votes[v] = (yoke_i32){ 0 } + 2 * VOTE;
+    }
+    YOKE_UNROLL_FULLY
+    for (int i = 0; i < ROW * VECTORS; i++)
+        votes[i % VECTORS] =
+            yoke_i32_add_if_at_most(votes[i % VECTORS], i / VECTORS - VOTE, column_least[i], limit[i % VECTORS]);
+    for (int first = 0, row = 0; first < search->candidates; first += ROW, row++) {
+        const int32_t term = search->weights[isodata_weight_index(bands, first, WEIGHT_LABEL)].label - VOTE;
+        YOKE_UNROLL_FULLY
+        for (int v = 0; v < VECTORS; v++)
+            votes[v] = yoke_i32_add_if_at_most(votes[v], term, search->row_least[row][v], limit[v]);
+    }
+    return yoke_i32_pack(votes);
+}
+
+SPECIALISED yoke_i8 search_block(const struct search *search, yoke_f32 (*block)[VECTORS], int bands, int at_once)
+{
+    yoke_f32 norm[VECTORS], slack[VECTORS];
 
     YOKE_UNROLL_FULLY
     for (int v = 0; v < VECTORS; v++)
@@ -71,42 +107,18 @@ SPECIALISED void find_slack(const struct search *search, yoke_f32 (*block)[VECTO
     YOKE_UNROLL_FULLY
     for (int v = 0; v < VECTORS; v++)
         slack[v] = ISODATA_SLACK(yoke_f32_min, bands, search->nearest, yoke_f32_splat(search->farthest), norm[v]);
+    return vote(search, block, bands, at_once, slack);
 }
 
-/* The labels of a block, with 0 where single precision cannot tell. The candidates form rows of consecutive labels. One
- * alone is within the slack of the least rank just if one row and one column are, and those are far fewer to test.
- * Each that is adds its part of the label and takes a VOTE, so a third makes the sum negative. */
-SPECIALISED yoke_i8 search_block(const struct search *search, yoke_f32 (*block)[VECTORS], int bands, int at_once)
+/* Colour pixels lie in so small a cube that the slack of its farthest corner serves for all. */
+static inline float colour_slack(const struct search *search)
 {
-    enum { VOTE = 4 * (LABEL_MASK + 1) };
-    yoke_f32 column_least[ROW * VECTORS], least[VECTORS], limit[VECTORS];
-    yoke_i32 votes[VECTORS];
-
-    find_slack(search, block, bands, limit);
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        column_least[i] = yoke_f32_splat(ISODATA_FAR);
-    for (int first = 0; first < search->candidates; first += ROW)
-        rank_row(search, block, bands, first, at_once, column_least);
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        least[i % VECTORS] = i < VECTORS ? column_least[i] : yoke_f32_min(least[i % VECTORS], column_least[i]);
-    YOKE_UNROLL_FULLY
-    for (int v = 0; v < VECTORS; v++) {
-        limit[v] += least[v];
-        votes[v] = (yoke_i32){ 0 } + 2 * VOTE;
+    float norm = 0;
+    for (int band = 0; band < COLOUR_BANDS; band++) {
+        const float reach = fmaxf(search->weights[band].value, UINT8_MAX - search->weights[band].value);
+        norm += reach * reach;
     }
-    YOKE_UNROLL_FULLY
-    for (int i = 0; i < ROW * VECTORS; i++)
-        votes[i % VECTORS] =
-            yoke_i32_add_if_at_most(votes[i % VECTORS], i / VECTORS - VOTE, column_least[i], limit[i % VECTORS]);
-    for (int first = 0, row = 0; first < search->candidates; first += ROW, row++) {
-        const int32_t vote = search->weights[isodata_weight_index(bands, first, WEIGHT_LABEL)].label - VOTE;
-        YOKE_UNROLL_FULLY
-        for (int v = 0; v < VECTORS; v++)
-            votes[v] = yoke_i32_add_if_at_most(votes[v], vote, search->row_least[row][v], limit[v]);
-    }
-    return yoke_i32_pack(votes);
+    return ISODATA_SLACK(fminf, COLOUR_BANDS, search->nearest, search->farthest, norm);
 }
 
 #endif
