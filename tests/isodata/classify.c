@@ -198,7 +198,7 @@ static void extreme_shapes(void **state)
     check_and_free(*state, make_scene((yoke_image){ 70, 9, 300, YOKE_PIXEL_UINT16 }, 6, 0.1), options_of(7, 4, false));
 }
 
-/* The squares of one row add up to more than 32 bits hold. */
+/* The squares of one row add up to more than 32 bits hold, and whole stretches of it fill a tally to the brim. */
 static void bright_colour_rows_are_summed_exactly(void **state)
 {
     struct scene *scene = make_scene((yoke_image){ 70001, 2, 3, YOKE_PIXEL_UINT8 }, 0, 0);

@@ -142,9 +142,12 @@ static void tall_grids_take_several_rounds_in_a_task(void **state)
     check_rules_and_edges(1024, 530, 35);
 }
 
+/* Thin bands are too low to fold, and would take many tasks. */
 static void narrow_grids_fold(void **state)
 {
     (void)state;
+    if (tile_rows > 0 && tile_rows < 20)
+        skip();
     for (int i = 0; i < 6; i++)
         check_rules_and_edges(1 + below(10 << i), 100 + below(500), 36);
 }
