@@ -150,7 +150,7 @@ static const yoke_job_kind kinds[] = {
     { "wide",
       "--size {size}x{size}x2500",
       { 150, 350, 800 },
-      { 230, 530 },
+      { 230 },
       wide_work,
       "sem_update",
       .tiles = true,

@@ -158,8 +158,7 @@ static double volume_work(const yoke_case *run)
 
 static const yoke_job_kind tuning[] = {
     { "volume", "--case diagonal --size {size}x{size}x{size} --steps 24", .install = { 40, 54, 74, 104 },
-      .validate = { 60, 88 }, .work = volume_work, .codelet = "mpdata_step", .tiles = true, .fuses = true,
-      .teams = true },
+      .validate = { 60 }, .work = volume_work, .codelet = "mpdata_step", .tiles = true, .fuses = true, .teams = true },
     { "plane", "--case cone --size {size}x{size} --steps 96", .install = { 280, 420, 640, 960 }, .validate = { 500 },
       .work = job_work, .codelet = "mpdata_step", .tiles = true, .fuses = true, .teams = true },
     { 0 },

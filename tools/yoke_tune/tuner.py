@@ -19,7 +19,7 @@ from .table import Kind, Point
 Row = dict[str, Any]
 
 SEARCH_SHARE = 0.6  # of a size's time; the rest is for confirming the winner
-TIMING_S, CHECKING_S = 0.6, 2  # the allowance of a race, and of one that judges a search
+TIMING_S, CHECKING_S = 0.6, 1.5  # the allowance of a race, and of one that judges a search
 QUICKEST_GPU_START_S = 0.1
 
 
