@@ -55,7 +55,7 @@ libyoke_la_SOURCES = $(algorithm_sources)
 nodist_libyoke_la_SOURCES = $(device_programs) $(generated_sources)
 libyoke_la_CFLAGS = $(AM_CFLAGS) $(algorithm_cflags)
 libyoke_la_LIBADD = runtime/libruntime.la $(kernel_libraries) $(algorithm_libs) -lm
-libyoke_la_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -version-info 0:0:0 -export-symbols-regex '^yoke_'
+libyoke_la_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS) -version-info 1:0:0 -export-symbols-regex '^yoke_'
 
 # A device file NAME.cu becomes NAME.program.c.
 SUFFIXES = .cu .program.c

@@ -11,7 +11,7 @@ libyoke_cli_la_SOURCES = apps/cli/main.c apps/cli/options.c apps/cli/values.c ap
     apps/cli/frame.h
 libyoke_cli_la_CFLAGS = $(program_cflags)
 libyoke_cli_la_LIBADD = apps/io/libfiles.la libyoke.la $(JANSSON_LIBS) -lm
-libyoke_cli_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -export-symbols-regex '^yoke_'
+libyoke_cli_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 -export-symbols-regex '^yoke_'
 
 program_cflags = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 program_libs = libyoke-cli.la libyoke.la $(JANSSON_LIBS) -lm

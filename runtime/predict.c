@@ -30,8 +30,7 @@ static double expected_on_core_s(const struct task *task, const struct worker *w
     const double core_s = fmax(worker->lag * task_expected_s(task, worker->variant), 1e-8);
     if (!gpu_may_run_it)
         return core_s;
-    const double share = (workers->count - workers->first_cpu) * expected_on_gpu_s(task, 0) /
-                         (workers->of_variant[VARIANT_CUDA] * core_s);
+    const double share = (workers->count - workers->first_cpu) * expected_on_gpu_s(task, 0) / (workers->gpus * core_s);
     return share < least_share ? deterrent * core_s : core_s;
 }
 

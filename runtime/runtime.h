@@ -36,6 +36,7 @@ struct workers {
     bool started, sought_devices;
     int count, first_cpu;        /* the devices come first */
     double least_gpu_bytes;      /* that any rank's GPU has for tiles */
+    int gpus;                    /* CUDA devices, each of which may have several workers */
     int team_size, largest_team; /* threads of each CPU worker: here, and on any rank */
     struct worker *all;
     int of_variant[VARIANT_COUNT];

@@ -174,6 +174,7 @@ static yoke_status list_workers(yoke_runtime *runtime)
     workers->all = all;
     workers->count = count;
     workers->first_cpu = count - cpus;
+    workers->gpus = starpu_memory_nodes_get_count_by_kind(STARPU_CUDA_RAM);
     for (enum variant variant = VARIANT_CPU; variant <= VARIANT_MIC; variant++)
         memcpy(workers->hardware[variant], runtime->placement.processor_name, YOKE_NAME_BYTES);
     devices_open(runtime);
@@ -245,8 +246,7 @@ static yoke_status start(yoke_runtime *runtime, struct devices devices)
         if (!SIMULATED)
             starpu_idle_hook_register(yield_core, NULL);
         /* The workers of one CUDA device share a thread, and so a slot. */
-        const int gpus = workers->of_variant[VARIANT_CUDA] / (int)yoke_choice_of(runtime).value[YOKE_STREAMS];
-        teams_form(runtime, gpus + workers->of_variant[VARIANT_OPENCL]);
+        teams_form(runtime, workers->gpus + workers->of_variant[VARIANT_OPENCL]);
         ranks_start_transfers(runtime->rank_count);
         starpu_pause();
         workers->started = true;
