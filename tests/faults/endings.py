@@ -25,7 +25,7 @@ def read(path):
 
 
 def has_workers(pid):
-    return any(read(thread / "comm").startswith("CPU ") for thread in entries(pid, "task"))
+    return any(read(thread / "comm").startswith(("CPU ", "team")) for thread in entries(pid, "task"))
 
 
 def is_alive(pid):
