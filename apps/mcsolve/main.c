@@ -168,14 +168,7 @@ static const yoke_job_kind kinds[] = {
       "mcsolve_walk",
       .tiles = true,
       .teams = true },
-    { "solve",
-      "--size {size}",
-      { 200, 500, 1200 },
-      { 350 },
-      solve_work,
-      "mcsolve_walk",
-      .tiles = true,
-      .teams = true },
+    { "solve", "--size {size}", { 200, 500, 1200 }, { 350 }, solve_work, "mcsolve_walk", .tiles = true, .teams = true },
     { 0 },
 };
 
