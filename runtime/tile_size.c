@@ -25,9 +25,9 @@ int64_t yoke_tile_size(const yoke_runtime *runtime, int64_t items, double work_p
     const double longest = fastest_rate * (on_gpu ? 0.5e-3 : 2e-3), shortest = fastest_rate * SHORTEST_TASK_S;
     const double task_work = fmax(shortest, fmin(longest, work / (16.0 * (double)fastest_workers)));
     const double factor = yoke_choice_of(runtime).value[YOKE_TILE_FACTOR];
-    /* A factor may leave so few tiles that one more than a multiple of the workers would show. */
+    /* Where there are few tiles, one more than a multiple of the workers would show. */
     const double wanted = work / (task_work * factor), crew = (double)fastest_workers;
-    const double whole = factor != 1 && wanted > crew ? crew * round(wanted / crew) : round(wanted);
+    const double whole = wanted > crew ? crew * round(wanted / crew) : round(wanted);
     const double tiles = fmin(fmax(1, whole), (double)items);
     const int64_t size =
         yoke_divide_up(items, yoke_divide_up((int64_t)tiles, runtime->rank_count) * runtime->rank_count);

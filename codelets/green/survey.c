@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { SAMPLES = 256 }; /* of a tile */
+enum { SAMPLES = 256, MOST_SAMPLES = 8192 }; /* of a tile, and of a whole job */
 
 /* ---- Checking ---- */
 
@@ -94,9 +94,10 @@ yoke_status green_find_longest(const struct green_plan *plan, struct green_point
 /* ---- Work ---- */
 
 /* The sample steps by the golden ratio, which no regular pattern of points can keep in step with. */
-struct green_estimate green_estimate_tile(const struct green_plan *plan, struct green_points points, yoke_shape tile)
+static struct green_estimate sample(const struct green_plan *plan, struct green_points points, yoke_shape tile,
+                                    int64_t most_samples)
 {
-    const int64_t pairs = tile.rows * tile.columns, samples = yoke_min(pairs, SAMPLES);
+    const int64_t pairs = tile.rows * tile.columns, samples = yoke_min(pairs, most_samples);
     const double weight = 1 / (double)samples;
     struct green_estimate estimate = { .pairs = (double)pairs };
     double square = 0;
@@ -113,10 +114,17 @@ struct green_estimate green_estimate_tile(const struct green_plan *plan, struct 
     return estimate;
 }
 
+struct green_estimate green_estimate_tile(const struct green_plan *plan, struct green_points points, yoke_shape tile)
+{
+    return sample(plan, points, tile, SAMPLES);
+}
+
+/* A few near pairs hold much of the work, so a tile's sample would be some 15% off. */
 double green_estimate_work(const struct green_plan *plan, struct green_points points)
 {
     const yoke_shape all = { .rows = points.rows, .columns = points.columns };
-    const struct green_estimate estimate = green_estimate_tile(plan, points, all);
+    const struct green_estimate estimate =
+        sample(plan, points, all, yoke_max(SAMPLES, yoke_min(all.rows * all.columns / 128, MOST_SAMPLES)));
     return estimate.pairs * estimate.work;
 }
 

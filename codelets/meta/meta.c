@@ -77,7 +77,7 @@ static int threads_for(const yoke_runtime *runtime, double work, int64_t items)
 /* The model says how many cores pay. If all do, smaller tasks even out the descents, whose lengths differ. */
 static int tasks_for_cores(const yoke_runtime *runtime, double work, int64_t elements)
 {
-    enum { TASKS_PER_CORE = 4 }; /* beside a GPU, for which yoke_tile_size() would cut */
+    enum { TASKS_PER_CORE = 4 };
     const yoke_workforce present = yoke_workforce_of(runtime);
     const int tiles = (int)yoke_divide_up(elements, yoke_tile_size(runtime, elements, work / (double)elements, 1));
     if (present.tile > 0)
@@ -85,7 +85,8 @@ static int tasks_for_cores(const yoke_runtime *runtime, double work, int64_t ele
     const int workers = yoke_teams_for(runtime, work).workers;
     if (workers < present.host_workers)
         return workers;
-    return (int)yoke_max(present.gpus > 0 ? TASKS_PER_CORE * workers : workers, tiles);
+    const int64_t largest = yoke_divide_up(elements, workers > 1 ? TASKS_PER_CORE * workers : 1);
+    return (int)yoke_max(yoke_divide_up(elements, yoke_tuned_tile(runtime, largest, 1)), yoke_max(workers, tiles));
 }
 
 /* A GPU takes longer than a core for one element, and hardly longer for as many as fill it. Returns 0 if the cores

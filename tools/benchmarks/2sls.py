@@ -23,7 +23,7 @@ def beside_systemfit(session: Session) -> None:
 
 def beside_numpy(session: Session, size: str, *terms: str, least: float | None = None) -> None:
     """Both sides have all cores, and the script must agree with Yoke's estimates."""
-    ours = from_files(session, size, *terms, runs=3 if least else 1)
+    ours = from_files(session, size, *terms, runs=7 if least else 1)
     what = " ".join([size, *terms])
     session.record(f"{what}: compute", ours.compute_s, "s")
     if not importlib.util.find_spec("scipy"):
