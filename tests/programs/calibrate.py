@@ -53,6 +53,10 @@ class Calibrate(harness.Test):
             self.assertTrue(self.life_is_calibrated("a", variant), variant)
         self.assertFalse((self.folder / "disturbed").exists())
 
+    def test_single_threads_are_measured_where_a_job_forms_teams(self):
+        self.calibrate(STARPU_NCPU="")
+        self.assertTrue(any(self.stored().glob("yoke_life_step_generic.*")))
+
     def test_a_device_is_measured(self):
         harness.require("opencl")
         self.calibrate("quick", **harness.VARIANTS["opencl"])

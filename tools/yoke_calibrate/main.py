@@ -84,6 +84,9 @@ def measure(program: Path, runs: list[list[str]], kernels: str) -> str:
         common = ["--quiet", "--repeat", str(REPEATS), "--report", "-"]
         untuned = SETTINGS[kernels] | {"YOKE_TUNING": "off"}
         report = json.loads(output_of(program, *arguments, *common, settings=untuned))
+        # A job may form teams by itself, while larger ones and those on several ranks need single threads' models.
+        if not os.environ.get("YOKE_TEAM") and any(worker["threads"] > 1 for worker in report["workers"]):
+            output_of(program, *arguments, *common, settings=untuned | {"YOKE_TEAM": "1"})
         for codelet in report["codelets"]:
             variant = report["cpu_isa"] if codelet["variant"] == "cpu" else codelet["variant"]
             if variant == kernels and codelet["tasks"] > 0:
