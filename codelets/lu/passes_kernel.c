@@ -188,6 +188,7 @@ YOKE_HOST_KERNEL(yoke_lu_generate)
 
 static yoke_status regenerate_rows(const yoke_task *task, yoke_share share, void *context)
 {
+    enum { STRETCH = 128 };
     const yoke_shape band = task->shape[LU_REGENERATE_RESULT];
     const int64_t order = task->shape[LU_REGENERATE_X].columns;
     const double *x = task->data[LU_REGENERATE_X];
@@ -196,16 +197,22 @@ static yoke_status regenerate_rows(const yoke_task *task, yoke_share share, void
     for (int64_t i = share.begin; i < share.end; i++) {
         const uint64_t key = lu_random_row(*(const uint64_t *)task->args, band.first_row + i);
         double *result = (double *)task->data[LU_REGENERATE_RESULT] + i * band.stride;
-        double product = 0, size = 0;
+        yoke_f64 product = { 0 }, size = { 0 }; /* summed by lanes, so that the compiler has no say in the rounding */
 
-#pragma omp simd reduction(+ : product, size)
-        for (int64_t j = 0; j < order; j++) {
-            const double entry = lu_random_entry(key, j);
-            product += entry * x[j];
-            size += fabs(entry);
+        for (int64_t first = 0; first < order; first += STRETCH) {
+            const int64_t count = yoke_min(STRETCH, order - first);
+            double entries[STRETCH];
+#pragma omp simd
+            for (int64_t j = 0; j < count; j++)
+                entries[j] = lu_random_entry(key, first + j);
+            for (int64_t j = 0; j < count; j += YOKE_F64_LANES) {
+                const yoke_f64 entry = load_up_to(entries + j, count - j);
+                product += entry * load_up_to(x + first + j, count - j);
+                size += yoke_f64_abs(entry);
+            }
         }
-        result[0] = product;
-        result[1] = size;
+        result[0] = yoke_f64_sum(product);
+        result[1] = yoke_f64_sum(size);
     }
     return YOKE_OK;
 }
